@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/fft.h"
+
+#include <fftw3.h>
+
+#include <map>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+
+namespace agon {
+namespace {
+
+// gr::fft plans under a lock of its own, so only FFTW's lock keeps the two apart. It goes in
+// when the library loads, because it must not appear halfway through another thread's plan.
+[[maybe_unused]] const bool planner_is_locked = (fftwf_make_planner_thread_safe(), true);
+
+using PlanKey = std::tuple<size_t, size_t, int>; // size, count, sign
+
+fftwf_complex* as_fftw(const cfloat* samples)
+{
+    return reinterpret_cast<fftwf_complex*>(const_cast<cfloat*>(samples));
+}
+
+fftwf_plan make_plan(size_t size, size_t count, int sign)
+{
+    Buffer<cfloat> in(size * count), out(size * count);
+    const fftwf_iodim64 frame{ ptrdiff_t(size), 1, 1 };
+    const fftwf_iodim64 batch{ ptrdiff_t(count), ptrdiff_t(size), ptrdiff_t(size) };
+    // A measured plan would round differently from run to run.
+    const fftwf_plan plan = fftwf_plan_guru64_dft(1,
+                                                  &frame,
+                                                  1,
+                                                  &batch,
+                                                  as_fftw(in.data()),
+                                                  as_fftw(out.data()),
+                                                  sign,
+                                                  FFTW_ESTIMATE | FFTW_PRESERVE_INPUT);
+    if (!plan)
+        throw std::invalid_argument("cannot plan an FFT of size " + std::to_string(size));
+    return plan;
+}
+
+fftwf_plan shared_plan(const PlanKey& key)
+{
+    static std::mutex mutex;
+    static std::map<PlanKey, fftwf_plan> plans;
+    const std::lock_guard lock(mutex);
+    fftwf_plan& plan = plans[key];
+    if (!plan)
+        plan = std::apply(make_plan, key);
+    return plan;
+}
+
+void transform(const cfloat* in, cfloat* out, const PlanKey& key)
+{
+    // Each thread remembers its plans, so that workers never meet at the lock.
+    thread_local std::map<PlanKey, fftwf_plan> plans;
+    fftwf_plan& plan = plans[key];
+    if (!plan)
+        plan = shared_plan(key);
+    fftwf_execute_dft(plan, as_fftw(in), as_fftw(out));
+}
+
+} // namespace
+
+void fft(const cfloat* in, cfloat* out, size_t size) { fft_batch(in, out, size, 1); }
+
+void ifft(const cfloat* in, cfloat* out, size_t size)
+{
+    transform(in, out, { size, 1, FFTW_BACKWARD });
+}
+
+void fft_batch(const cfloat* in, cfloat* out, size_t size, size_t count)
+{
+    transform(in, out, { size, count, FFTW_FORWARD });
+}
+
+} // namespace agon

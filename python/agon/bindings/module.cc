@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <pybind11/pybind11.h>
+
+namespace py = pybind11;
+
+PYBIND11_MODULE(agon_python, m)
+{
+    m.doc() = "The C++ blocks of gr-agon.";
+    // Registers the blocks' base classes.
+    py::module_::import("gnuradio.gr");
+}

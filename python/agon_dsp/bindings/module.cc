@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <pybind11/pybind11.h>
+
+namespace py = pybind11;
+
+PYBIND11_MODULE(_native, m)
+{
+    m.doc() = "The C++ kernels that the GNU Radio blocks run.";
+
+#ifndef AGON_KERNELS_ONLY
+    // Calls into bindings/detection/, which needs ONNX Runtime, go here.
+#endif
+}

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    """The folder of real recordings, which are too large to keep in the repository."""
+    folder = os.environ.get("AGON_TEST_DATA")
+    if not folder:
+        pytest.skip("needs real recordings: set AGON_TEST_DATA to the folder that holds them")
+    return Path(folder)
