@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A trained network's two files: ONNX for inference, safetensors for further training."""
+
+import copy
+import io
+import json
+import logging
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from agon_lab.network.agon import Agon
+from agon_lab.network.config import NetworkConfig
+from agon_lab.training.files import open_atomically
+
+METADATA_KEY = "agon"
+_OPSET = 20  # the first with Gelu as one operator
+
+
+def export_onnx(network: Agon, path: Path, metadata: Mapping[str, Any]) -> None:
+    """Write one self-contained ONNX file, with `metadata` as JSON under the key `agon`.
+
+    Inputs are float32 `tokens` [n, T, P] and, if configured, `statistics` [n, S]; outputs are those
+    of `Agon.decide`. n is free: fixing it at 1 makes inference no faster.
+    """
+    metadata_json = json.dumps(metadata, allow_nan=False)
+    network = copy.deepcopy(network).cpu().eval()
+    config = network.config
+    count = 2  # torch.export takes a dimension of 1 to be constant
+    inputs = {"tokens": torch.zeros(count, config.patch_count, config.patch_size)}
+    if config.statistic_count:
+        inputs["statistics"] = torch.zeros(count, config.statistic_count)
+    batch = torch.export.Dim("n")
+    with _quiet_exporter():
+        program = torch.onnx.export(
+            network,
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=list(network(**inputs)),
+            dynamic_shapes=tuple({0: batch} for _ in inputs),
+            opset_version=_OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    # The exporter's notes hold stack traces, and so the paths of whoever trained the model.
+    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+        part.ClearField("metadata_props")
+        part.ClearField("doc_string")
+    model.metadata_props.add(key=METADATA_KEY, value=metadata_json)
+    with open_atomically(path) as file:
+        file.write(model.SerializeToString())
+
+
+@contextmanager
+def _quiet_exporter() -> Iterator[None]:
+    """Hide the exporter's remarks on its own internals and on absent optional packages."""
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+def save_tensors(tensors: Mapping[str, Tensor], path: Path, metadata: Mapping[str, Any]) -> None:
+    """Write a safetensors file atomically, with `metadata` as JSON."""
+    on_host = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    with open_atomically(path) as file:
+        file.write(safetensors.torch.save(on_host, {METADATA_KEY: json.dumps(metadata)}))
+
+
+def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tensors and the metadata that `save_tensors` wrote."""
+    try:
+        with safe_open(path, framework="pt") as file:
+            metadata = json.loads((file.metadata() or {})[METADATA_KEY])
+        return safetensors.torch.load_file(path), metadata
+    except (SafetensorError, KeyError, ValueError) as error:
+        raise ValueError(f"{path} is damaged or is not an Agon tensor file: {error}") from error
+
+
+def save_weights(network: Agon, path: Path) -> None:
+    save_tensors(network.state_dict(), path, {"config": asdict(network.config)})
+
+
+def load_weights(path: Path) -> Agon:
+    """The network that `save_weights` wrote, on the CPU."""
+    tensors, metadata = load_tensors(path)
+    try:
+        network = Agon(NetworkConfig(**metadata["config"]))
+        network.load_state_dict(tensors)
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise ValueError(f"{path} does not hold the weights of an Agon network") from error
+    return network.eval()

@@ -1,0 +1,198 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Two-stage training (the Agon paper's algorithm 1), and batched prediction."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from agon_lab.network.agon import Agon
+from agon_lab.network.config import NetworkConfig
+from agon_lab.training.checkpoint import Checkpoint
+from agon_lab.training.examples import NO_LABEL, Examples
+from agon_lab.training.objectives import Batch, Finetuning, Pretraining
+from agon_lab.training.schedule import Schedule
+
+__all__ = ["Schedule", "predict", "train"]
+
+
+@dataclass(frozen=True)
+class _Stage:
+    index: int
+    name: str
+    objective: nn.Module
+    steps: int
+    learning_rate: float
+
+
+def print_to_stderr(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def train(
+    config: NetworkConfig,
+    schedule: Schedule,
+    examples: Examples,
+    validation: Examples,
+    checkpoint_dir: Path,
+    progress: Callable[[str], None] = print_to_stderr,
+) -> Agon:
+    """Pre-train, then fine-tune, on CUDA if there is one. The network is left on that device.
+
+    A checkpoint in `checkpoint_dir` is resumed; one from another run is a ValueError. `progress`
+    gets one line after each checkpoint. A network that ignores the image is not pre-trained.
+    """
+    for each in (examples, validation):
+        _check_inputs(config, each)
+        _check_labels(config, each)
+    checkpoint = Checkpoint(checkpoint_dir, config, schedule, examples)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(schedule.seed)
+        network = Agon(config).to(device)
+        pretraining = Pretraining(network).to(device)
+        finetuning = Finetuning(network, schedule).to(device)
+    pretrain_steps = schedule.pretrain_steps if config.use_image else 0
+    stages = [
+        _Stage(0, "pre-training", pretraining, pretrain_steps, schedule.pretrain_learning_rate),
+        _Stage(
+            1, "fine-tuning", finetuning, schedule.finetune_steps, schedule.finetune_learning_rate
+        ),
+    ]
+    training_set, validation_set = (Batch.on_device(e, device) for e in (examples, validation))
+    with _tf32_products(device):
+        for stage in stages[checkpoint.stage :]:
+            _run_stage(stage, schedule, training_set, validation_set, checkpoint, progress)
+    return network.eval()
+
+
+@torch.no_grad()
+def predict(
+    network: Agon, examples: Examples, batch_size: int = 1024
+) -> dict[str, NDArray[np.float32]]:
+    """The logits of every example, under the names of the ONNX outputs."""
+    _check_inputs(network.config, examples)
+    device = next(network.parameters()).device
+    parts = []
+    for start in range(0, len(examples), batch_size):
+        batch = Batch.on_device(examples[start : start + batch_size], device)
+        parts.append(network(batch.tokens.float(), batch.statistics))
+    return {name: torch.cat([part[name] for part in parts]).cpu().numpy() for name in parts[0]}
+
+
+def _run_stage(
+    stage: _Stage,
+    schedule: Schedule,
+    training_set: Batch,
+    validation_set: Batch,
+    checkpoint: Checkpoint,
+    progress: Callable[[str], None],
+) -> None:
+    objective, device = stage.objective, training_set.tokens.device
+    parameters = list(objective.parameters())
+    optimiser = _make_optimiser(parameters, schedule)
+    first_step = checkpoint.step if checkpoint.stage == stage.index else 0
+    if first_step:
+        checkpoint.restore(objective, optimiser)
+        progress(f"{stage.name} resumes after step {first_step}")
+
+    generator = torch.Generator(device)
+    recent_losses: list[Tensor] = []
+    start_s = time.monotonic()
+    for step in range(first_step, stage.steps):
+        # Seeding each step afresh leaves no random state for a checkpoint to carry.
+        seeds = np.random.SeedSequence([schedule.seed, stage.index, step])
+        generator.manual_seed(int(seeds.generate_state(1)[0]))
+        rows = torch.randint(
+            len(training_set.tokens), (schedule.batch_size,), generator=generator, device=device
+        )
+        for group in optimiser.param_groups:
+            group["lr"] = stage.learning_rate * schedule.learning_rate_scale(step, stage.steps)
+        loss = objective(training_set.take(rows), generator)["total"]
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(parameters, schedule.gradient_norm_limit)
+        optimiser.step()
+        recent_losses.append(loss.detach())
+
+        done = step + 1
+        if done % schedule.steps_per_checkpoint == 0 or done == stage.steps:
+            # The only place where the host waits for the device.
+            training_loss = torch.stack(recent_losses).mean().item()
+            recent_losses.clear()
+            if not np.isfinite(training_loss):
+                raise ValueError(
+                    f"the {stage.name} loss is not finite by step {done}: "
+                    "an input is not finite, or the learning rate is too high"
+                )
+            losses = _validate(objective, validation_set, schedule)
+            checkpoint.save(stage.index, done, objective, optimiser)
+            progress(
+                f"{stage.name} {done}/{stage.steps}, {time.monotonic() - start_s:.0f} s: "
+                f"loss {training_loss:.4f}; validation "
+                + ", ".join(f"{name} {value:.4f}" for name, value in losses.items())
+            )
+
+
+def _make_optimiser(parameters: list[nn.Parameter], schedule: Schedule) -> torch.optim.AdamW:
+    """AdamW that leaves biases and normalisation gains undecayed."""
+    groups = [
+        {"params": [p for p in parameters if p.ndim > 1], "weight_decay": schedule.weight_decay},
+        {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    return torch.optim.AdamW(groups, fused=True)
+
+
+@torch.no_grad()
+def _validate(objective: nn.Module, validation_set: Batch, schedule: Schedule) -> dict[str, float]:
+    """Each loss, averaged over batches, with the same masks every time."""
+    count = len(validation_set.tokens)
+    generator = torch.Generator(validation_set.tokens.device).manual_seed(schedule.seed)
+    sums: dict[str, Tensor] = {}
+    objective.eval()
+    for start in range(0, count, schedule.batch_size):
+        batch = validation_set.take(slice(start, start + schedule.batch_size))
+        for name, loss in objective(batch, generator).items():
+            sums[name] = sums.get(name, 0.0) + loss * len(batch.tokens)
+    objective.train()
+    return {name: total.item() / count for name, total in sums.items()}
+
+
+@contextmanager
+def _tf32_products(device: torch.device) -> Iterator[None]:
+    """Use tensor cores while training only, so that `predict` agrees with the exported model."""
+    previous = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("high" if device.type == "cuda" else previous)
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(previous)
+
+
+def _check_inputs(config: NetworkConfig, examples: Examples) -> None:
+    if not len(examples):
+        raise ValueError("there are no examples")
+    found = (*examples.tokens.shape[1:], examples.statistics.shape[1])
+    wanted = (config.patch_count, config.patch_size, config.statistic_count)
+    if found != wanted:
+        raise ValueError(
+            f"the examples have (tokens, values a token, statistics) = {found}, "
+            f"but the network takes {wanted}"
+        )
+
+
+def _check_labels(config: NetworkConfig, examples: Examples) -> None:
+    """On CUDA a label out of range would be an assertion that names nothing."""
+    for name, labels, classes in (
+        ("kind", examples.kind, config.kind_classes),
+        ("modulation", examples.modulation, config.modulation_classes),
+    ):
+        if classes and not NO_LABEL <= labels.min() <= labels.max() < classes:
+            raise ValueError(f"{name} labels must be from {NO_LABEL} to {classes - 1}")
