@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Write SigMF so that a failure leaves no half-written file."""
+
+import json
+import os
+import shutil
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from .errors import RecordingError, errors_naming
+from .opening import checked_rate_hz
+from .sample_format import CF32
+from .sigmf_metadata import DATA_SUFFIX, EXTENSION_NAME, META_SUFFIX, JsonObject
+from .sigmf_paths import with_sigmf_suffix
+
+SIGMF_VERSION = "1.2.6"
+EXTENSION_VERSION = "1.0.0"
+
+
+def write_sigmf(
+    path: str | os.PathLike[str],
+    chunks: Iterable[np.ndarray],
+    sample_rate_hz: float,
+    center_hz: float | None = None,
+    description: str = "",
+    annotations: Iterable[Mapping[str, Any]] = (),
+    overwrite: bool = False,
+) -> Path:
+    """Stream ``chunks`` into a cf32 SigMF pair, and return the metadata file's path.
+
+    ``path`` is either file or their stem. ``annotations`` are SigMF objects (``core:sample_start``
+    and so on), read after the last chunk, so the code that makes chunks may still add to them.
+    """
+    path = Path(path)
+    with errors_naming(path):
+        if path.is_dir():
+            raise RecordingError("this is a folder; give a name for the recording")
+        meta_path = with_sigmf_suffix(path, META_SUFFIX)
+        data_path = with_sigmf_suffix(path, DATA_SUFFIX)
+        for target in (meta_path, data_path):
+            if target.exists() and not overwrite:
+                raise RecordingError(f"{target.name} already exists and will not be overwritten")
+
+        document = new_document(CF32.name, checked_rate_hz(sample_rate_hz))
+        if description:
+            document["global"]["core:description"] = description
+        if center_hz is not None:
+            document["captures"][0]["core:frequency"] = float(center_hz)
+        with _replacing(data_path) as file:
+            for chunk in chunks:
+                file.write(np.ascontiguousarray(chunk, "<c8").data)
+            document["annotations"] = [dict(annotation) for annotation in annotations]
+            encoded = _encode(document)
+        with _replacing(meta_path) as file:
+            file.write(encoded)
+    return meta_path
+
+
+def new_document(datatype: str, sample_rate_hz: float) -> JsonObject:
+    return {
+        "global": {
+            "core:datatype": datatype,
+            "core:sample_rate": sample_rate_hz,
+            "core:version": SIGMF_VERSION,
+        },
+        "captures": [{"core:sample_start": 0}],
+        "annotations": [],
+    }
+
+
+def write_document(path: Path, document: JsonObject) -> None:
+    encoded = _encode(document)
+    with _replacing(path) as file:
+        file.write(encoded)
+        # It may replace the only copy of a user's notes, so it must outlast a power cut.
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _encode(document: JsonObject) -> bytes:
+    """Sort the annotations, declare our extension if it is used, and validate."""
+    from jsonschema import ValidationError
+    from sigmf.validate import validate
+
+    annotations = document["annotations"]
+    annotations.sort(key=lambda annotation: annotation.get("core:sample_start", 0))
+    keys = (key for item in (document["global"], *annotations) for key in item)
+    if any(key.startswith(f"{EXTENSION_NAME}:") for key in keys):
+        declared = document["global"].setdefault("core:extensions", [])
+        if all(extension.get("name") != EXTENSION_NAME for extension in declared):
+            declared.append(
+                {"name": EXTENSION_NAME, "version": EXTENSION_VERSION, "optional": True}
+            )
+
+    text = json.dumps(document, indent=4, default=np.generic.item) + "\n"
+    try:
+        # Other programs' undeclared extensions are not ours to warn about.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)
+            validate(json.loads(text))
+    except ValidationError as error:
+        raise RecordingError(
+            f"not written, since it is not valid SigMF at {error.json_path}: {error.message[:120]}"
+        ) from error
+    return text.encode()
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write beside ``path``, then take its place in one step, keeping links and permissions."""
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise RecordingError(f"the folder {path.parent} does not exist")
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+        if path.exists():
+            shutil.copymode(path, partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
