@@ -13,3 +13,5 @@ except ImportError as error:
     raise ImportError(
         f"gnuradio.agon cannot load its compiled module ({error}). Most likely {cause}."
     ) from error
+
+from .recording_source import recording_source as recording_source

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A source block for any supported recording."""
+
+import os
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from agon_dsp.recordings import Recording, RecordingError, Segment, Timestamp, open_recording
+
+# The scheduler offers half a buffer a call, so Python is entered 760 times a second at 100 MS/s.
+_BUFFER_SAMPLES = 1 << 18
+_WORK_DONE = -1
+
+# A flowgraph holds no reference to a Python block, and crashes if one is collected before it ran.
+_in_flowgraphs: set["recording_source"] = set()
+
+
+class recording_source(gr.sync_block):
+    """Play a SigMF, WAV or raw IQ file as complex floats, tagged as gr-uhd tags a stream.
+
+    ``path`` is a file, or a ``Recording`` that is already open. ``samp_rate`` and ``options`` are
+    those of ``open_recording``. Each segment's first sample carries ``rx_rate``, ``rx_freq`` if
+    the centre is known, and ``rx_time`` if the time is known or the recording has lost samples.
+
+    An exception cannot leave a block's thread. If reading fails midway the stream ends, and
+    ``error`` holds the reason.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | Recording,
+        samp_rate: float | None = None,
+        *,
+        repeat: bool = False,
+        **options: Any,
+    ) -> None:
+        if not isinstance(path, Recording):
+            recording = open_recording(path, rate_hz=samp_rate, **options)
+        elif samp_rate is None and not options:
+            recording = path
+        else:
+            raise ValueError("an open Recording takes no options; give them to open_recording")
+        super().__init__(name="recording_source", in_sig=None, out_sig=[np.complex64])
+        # The form without a port number prints a line each time.
+        self.set_min_output_buffer(0, _BUFFER_SAMPLES)
+        self.recording = recording
+        self.error: RecordingError | None = None
+        self._repeat = repeat
+        self._has_loss = any(segment.samples_lost for segment in recording.segments)
+        self._rewind()
+
+    def to_basic_block(self) -> Any:
+        _in_flowgraphs.add(self)
+        return super().to_basic_block()
+
+    def stop(self) -> bool:
+        _in_flowgraphs.discard(self)
+        return True
+
+    def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
+        out = output_items[0]
+        produced = 0
+        while produced < len(out) and self.error is None:
+            if self._position == self.recording.sample_count:
+                if not self._repeat:
+                    break
+                self._rewind()
+            try:
+                count = self.recording.read_into(self._position, out[produced:])
+            except RecordingError as error:
+                self.error = error
+                gr.logger(self.alias()).error(str(error))
+                break
+            self._tag_segments(self.nitems_written(0) + produced, count)
+            self._position += count
+            produced += count
+        return produced or _WORK_DONE
+
+    def _rewind(self) -> None:
+        self._position = 0
+        self._next_segment = 0
+        self._samples_lost = 0
+
+    def _tag_segments(self, stream_offset: int, count: int) -> None:
+        """Tag the segments that begin in the ``count`` samples just read."""
+        segments = self.recording.segments
+        while self._next_segment < len(segments):
+            segment = segments[self._next_segment]
+            ahead = segment.sample_start - self._position
+            if ahead >= count:
+                return
+            self._next_segment += 1
+            self._samples_lost += segment.samples_lost
+            for key, value in self._tags_of(segment).items():
+                self.add_item_tag(
+                    0, stream_offset + ahead, pmt.intern(key), value, pmt.intern(self.alias())
+                )
+
+    def _tags_of(self, segment: Segment) -> dict[str, Any]:
+        rate_hz = self.recording.sample_rate_hz
+        time = segment.time
+        if time is None and self._has_loss:
+            # A loss shows only as a jump in time, so count from zero like a radio's unset clock.
+            elapsed_samples = self.recording.start + segment.sample_start + self._samples_lost
+            time = Timestamp.from_seconds(elapsed_samples / Fraction(rate_hz))
+        tags = {}
+        if time is not None:
+            tags["rx_time"] = pmt.make_tuple(
+                pmt.from_uint64(time.whole_s), pmt.from_double(time.fraction_s)
+            )
+        tags["rx_rate"] = pmt.from_double(rate_hz)
+        if segment.center_hz is not None:
+            tags["rx_freq"] = pmt.from_double(segment.center_hz)
+        return tags
