@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Sources, Python files and tests are found by pattern: adding one needs no change here.
 cmake_minimum_required(VERSION 3.22)
-project(gr-agon VERSION 0.1.0 LANGUAGES C CXX)
+file(STRINGS python/agon_cli/__init__.py version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(gr-agon VERSION ${version} LANGUAGES C CXX)
 
 option(AGON_KERNELS_ONLY "Build only the kernels: no GNU Radio, no ONNX Runtime" OFF)
 

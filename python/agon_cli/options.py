@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Argument types and options that several subcommands share."""
+
+import argparse
+import math
+import re
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from agon_dsp.recordings import Recording
+
+_QUANTITY = re.compile(
+    r"(?P<number>[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?)"
+    r"\s*(?P<prefix>[kmg]?)(?P<unit>hz|s/s|sps|bd|baud|)",
+    re.IGNORECASE,
+)
+_EXPONENT_BY_PREFIX = {"": 0, "k": 3, "m": 6, "g": 9}
+
+
+def frequency(text: str) -> float:
+    """A frequency or a rate in hertz: ``2.4e6``, ``2.4M``, ``48k``, ``2.4 MHz``, ``-12.5k``."""
+    match = _QUANTITY.fullmatch(text.strip())
+    if not match or not math.isfinite(value_hz := float(_scaled(match))):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a frequency; write it like 2400000, 2.4e6, 2.4M or 48k"
+        )
+    # Careless case is taken as mega, but this spelling is exactly that of millihertz.
+    if match["prefix"] + match["unit"] == "mHz":
+        raise argparse.ArgumentTypeError(f"{text!r} is ambiguous; write MHz, or a number of hertz")
+    return value_hz
+
+
+def sample_count(text: str) -> int:
+    """A whole number of samples, 0 or more: ``105000``, ``105k``, ``1e6``."""
+    match = _QUANTITY.fullmatch(text.strip())
+    if match and not match["unit"] and 0 <= (count := _scaled(match)) < 2**63 and count % 1 == 0:
+        return int(count)
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not a number of samples; write it like 105000, 105k or 1e6"
+    )
+
+
+def _scaled(match: re.Match[str]) -> Decimal:
+    # In decimal, since 1.001 * 1000 is not 1001 in binary.
+    return Decimal(match["number"]).scaleb(_EXPONENT_BY_PREFIX[match["prefix"].lower()])
+
+
+def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add REC and the options that ``recording_from`` reads."""
+    parser.add_argument("recording", metavar="REC", type=Path, help="a SigMF, WAV or raw IQ file")
+    add = parser.add_argument_group("reading the recording (these override the file)").add_argument
+    add("--rate", type=frequency, metavar="HZ", help="sample rate, such as 2.4M")
+    add("--format", metavar="TYPE", help="cf32, ci16, ci8, cu8 or another SigMF datatype")
+    add("--center", type=frequency, metavar="HZ", help="the frequency the receiver was tuned to")
+    add("--channel", type=int, metavar="N", help="which of several channels, counted from 0")
+    add("--start", type=sample_count, default=0, metavar="N", help="first sample to read")
+    add("--count", type=sample_count, metavar="N", help="samples to read (default: to the end)")
+    add("--lnb-lo", type=frequency, metavar="HZ", help="a down-converter's oscillator frequency")
+    add("--invert", action="store_true", help="undo a mirrored spectrum (oscillator above signal)")
+
+
+def recording_from(arguments: argparse.Namespace) -> "Recording":
+    """Open the recording that the command line names."""
+    from agon_dsp.recordings import open_recording
+
+    return open_recording(
+        arguments.recording,
+        rate_hz=arguments.rate,
+        sample_format=arguments.format,
+        center_hz=arguments.center,
+        channel=arguments.channel,
+        start=arguments.start,
+        count=arguments.count,
+        lnb_lo_hz=arguments.lnb_lo,
+        invert=arguments.invert,
+    )
