@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A source block for any supported recording."""
 
+import logging
 import os
 from fractions import Fraction
 from typing import Any
@@ -73,7 +74,8 @@ class recording_source(gr.sync_block):
                 count = self.recording.read_into(self._position, out[produced:])
             except RecordingError as error:
                 self.error = error
-                gr.logger(self.alias()).error(str(error))
+                # GNU Radio's logger writes to standard output, which may be carrying records.
+                logging.getLogger(__name__).error("%s", error)
                 break
             self._tag_segments(self.nitems_written(0) + produced, count)
             self._position += count

@@ -20,7 +20,7 @@ def metadata_to_annotate(recording: Recording) -> tuple[Path, JsonObject]:
     if path is None:
         return _free_name(dataset.path), _describe_as_foreign(recording)
     document = load_document_at(path)
-    if document["global"].get("agon:sidecar"):
+    if document["global"].get("agon:source_file"):
         # It only records earlier options, and the latest ones may be a correction.
         _record_options(recording, document)
     return path, document
@@ -49,6 +49,8 @@ def _describe_as_foreign(recording: Recording) -> JsonObject:
         if first.unix_time_s is not None:
             document["captures"][0]["core:datetime"] = format_time(first.unix_time_s)
 
+    if document["global"].get("core:metadata_only"):
+        return document
     if dataset.path.suffix != DATA_SUFFIX:
         document["global"]["core:dataset"] = dataset.path.name
     if first.byte_offset:
@@ -61,7 +63,7 @@ def _describe_as_foreign(recording: Recording) -> JsonObject:
 def _record_options(recording: Recording, document: JsonObject) -> None:
     dataset = recording.dataset
     document["global"] |= {
-        "agon:sidecar": True,
+        "agon:source_file": dataset.path.name,
         "core:datatype": dataset.sample_format.name,
         "core:num_channels": dataset.channel_count,
         "core:sample_rate": recording.sample_rate_hz,

@@ -21,9 +21,7 @@ def sidecar_names(data_path: Path) -> tuple[Path, Path]:
 def find_sidecar(data_path: Path) -> Path | None:
     """The metadata file that names ``data_path`` as its dataset."""
     for candidate in sidecar_names(data_path):
-        if (
-            candidate.is_file()
-            and load_document_at(candidate)["global"].get("core:dataset") == data_path.name
-        ):
+        header = load_document_at(candidate)["global"] if candidate.is_file() else {}
+        if data_path.name in (header.get("core:dataset"), header.get("agon:source_file")):
             return candidate
     return None

@@ -15,7 +15,7 @@ import numpy as np
 from .errors import RecordingError, errors_naming
 from .opening import checked_rate_hz
 from .sample_format import CF32
-from .sigmf_metadata import DATA_SUFFIX, EXTENSION_NAME, META_SUFFIX, JsonObject
+from .sigmf_metadata import DATA_SUFFIX, EXTENSION_NAME, META_SUFFIX, JsonObject, objects_field
 from .sigmf_paths import with_sigmf_suffix
 
 SIGMF_VERSION = "1.2.6"
@@ -91,7 +91,8 @@ def _encode(document: JsonObject) -> bytes:
     annotations.sort(key=lambda annotation: annotation.get("core:sample_start", 0))
     keys = (key for item in (document["global"], *annotations) for key in item)
     if any(key.startswith(f"{EXTENSION_NAME}:") for key in keys):
-        declared = document["global"].setdefault("core:extensions", [])
+        declared = objects_field(document["global"], "core:extensions")
+        document["global"]["core:extensions"] = declared
         if all(extension.get("name") != EXTENSION_NAME for extension in declared):
             declared.append(
                 {"name": EXTENSION_NAME, "version": EXTENSION_VERSION, "optional": True}

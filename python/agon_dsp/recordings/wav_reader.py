@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """WAV and RF64 files. libsndfile parses the header; the samples take the common read path."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -24,10 +25,10 @@ def read_wav(path: Path, sample_format: SampleFormat | None) -> Dataset:
     """Describe a WAV file. Channels pair up as I and Q; an odd number of them are real."""
     import soundfile
 
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         try:
-            with soundfile.SoundFile(file) as wav:
-                # Given a file object, libsndfile leaves it at the frame it was asked to seek.
+            # A duplicate descriptor shares our position, which shows where the first frame lies.
+            with soundfile.SoundFile(os.dup(file.fileno())) as wav:
                 wav.seek(0)
                 first_byte = file.tell()
         except soundfile.LibsndfileError as error:
