@@ -35,4 +35,13 @@ function(agon_add_extension name package)
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/${package}
         INSTALL_RPATH $ORIGIN/${library_dir})
     install(TARGETS ${name} DESTINATION ${install_dir})
+
+    # conda-forge's GNU Radio blanks pybind11's ABI name. Blocks find their base classes only
+    # if theirs is the same.
+    if(package MATCHES "^gnuradio/")
+        file(STRINGS ${Gnuradio_DIR}/GrPybind.cmake is_blanked REGEX "PYBIND11_BUILD_ABI=\"\"")
+        if(is_blanked)
+            target_compile_definitions(${name} PRIVATE PYBIND11_COMPILER_TYPE="" PYBIND11_BUILD_ABI="")
+        endif()
+    endif()
 endfunction()

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
-#include <tuple>
+#include <utility>
 
 namespace agon {
 namespace {
@@ -16,27 +16,19 @@ namespace {
 // when the library loads, because it must not appear halfway through another thread's plan.
 [[maybe_unused]] const bool planner_is_locked = (fftwf_make_planner_thread_safe(), true);
 
-using PlanKey = std::tuple<size_t, size_t, int>; // size, count, sign
+using PlanKey = std::pair<size_t, int>; // size, sign
 
 fftwf_complex* as_fftw(const cfloat* samples)
 {
     return reinterpret_cast<fftwf_complex*>(const_cast<cfloat*>(samples));
 }
 
-fftwf_plan make_plan(size_t size, size_t count, int sign)
+fftwf_plan make_plan(size_t size, int sign)
 {
-    Buffer<cfloat> in(size * count), out(size * count);
-    const fftwf_iodim64 frame{ ptrdiff_t(size), 1, 1 };
-    const fftwf_iodim64 batch{ ptrdiff_t(count), ptrdiff_t(size), ptrdiff_t(size) };
+    Buffer<cfloat> in(size), out(size);
     // A measured plan would round differently from run to run.
-    const fftwf_plan plan = fftwf_plan_guru64_dft(1,
-                                                  &frame,
-                                                  1,
-                                                  &batch,
-                                                  as_fftw(in.data()),
-                                                  as_fftw(out.data()),
-                                                  sign,
-                                                  FFTW_ESTIMATE | FFTW_PRESERVE_INPUT);
+    const fftwf_plan plan = fftwf_plan_dft_1d(
+        size, as_fftw(in.data()), as_fftw(out.data()), sign, FFTW_ESTIMATE | FFTW_PRESERVE_INPUT);
     if (!plan)
         throw std::invalid_argument("cannot plan an FFT of size " + std::to_string(size));
     return plan;
@@ -49,7 +41,7 @@ fftwf_plan shared_plan(const PlanKey& key)
     const std::lock_guard lock(mutex);
     fftwf_plan& plan = plans[key];
     if (!plan)
-        plan = std::apply(make_plan, key);
+        plan = make_plan(key.first, key.second);
     return plan;
 }
 
@@ -65,16 +57,11 @@ void transform(const cfloat* in, cfloat* out, const PlanKey& key)
 
 } // namespace
 
-void fft(const cfloat* in, cfloat* out, size_t size) { fft_batch(in, out, size, 1); }
+void fft(const cfloat* in, cfloat* out, size_t size) { transform(in, out, { size, FFTW_FORWARD }); }
 
 void ifft(const cfloat* in, cfloat* out, size_t size)
 {
-    transform(in, out, { size, 1, FFTW_BACKWARD });
-}
-
-void fft_batch(const cfloat* in, cfloat* out, size_t size, size_t count)
-{
-    transform(in, out, { size, count, FFTW_FORWARD });
+    transform(in, out, { size, FFTW_BACKWARD });
 }
 
 } // namespace agon

@@ -14,7 +14,4 @@ namespace agon {
 void fft(const cfloat* in, cfloat* out, size_t size);
 void ifft(const cfloat* in, cfloat* out, size_t size);
 
-/// `count` forward transforms of consecutive frames. Each (size, count) has its own plan.
-void fft_batch(const cfloat* in, cfloat* out, size_t size, size_t count);
-
 } // namespace agon

@@ -3,9 +3,15 @@
 
 namespace py = pybind11;
 
+void bind_patcher(py::module_& m);
+void bind_pwvd(py::module_& m);
+
 PYBIND11_MODULE(agon_python, m)
 {
     m.doc() = "The C++ blocks of gr-agon.";
     // Registers the blocks' base classes.
     py::module_::import("gnuradio.gr");
+
+    bind_patcher(m);
+    bind_pwvd(m);
 }

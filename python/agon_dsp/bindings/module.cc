@@ -3,9 +3,15 @@
 
 namespace py = pybind11;
 
+void bind_patches(py::module_& m);
+void bind_pwvd(py::module_& m);
+
 PYBIND11_MODULE(_native, m)
 {
     m.doc() = "The C++ kernels that the GNU Radio blocks run.";
+
+    bind_patches(m);
+    bind_pwvd(m);
 
 #ifndef AGON_KERNELS_ONLY
     // Calls into bindings/detection/, which needs ONNX Runtime, go here.
