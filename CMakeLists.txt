@@ -46,7 +46,7 @@ target_link_libraries(agon-kernels
     PRIVATE ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY})
 # Without these, every sqrt and complex product carries a branch that stops vectorisation.
 target_compile_options(agon-kernels PUBLIC
-    $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-math-errno $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+    $<$<NOT:$<CONFIG:Debug>>:-O3> -fopenmp-simd -fno-math-errno $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
 # Highway compiles a kernel once a target. AVX-512, AVX2 and the baseline are enough.
 target_compile_definitions(agon-kernels PUBLIC
     "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")

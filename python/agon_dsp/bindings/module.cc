@@ -3,6 +3,7 @@
 
 namespace py = pybind11;
 
+void bind_canceller(py::module_& m);
 void bind_patches(py::module_& m);
 void bind_pwvd(py::module_& m);
 
@@ -10,6 +11,7 @@ PYBIND11_MODULE(_native, m)
 {
     m.doc() = "The C++ kernels that the GNU Radio blocks run.";
 
+    bind_canceller(m);
     bind_patches(m);
     bind_pwvd(m);
 

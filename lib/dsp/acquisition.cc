@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/acquisition.h"
+
+#include "dsp/numeric.h"
+
+#include <numeric>
+#include <utility>
+
+namespace agon {
+namespace {
+
+constexpr double zoom_samples_per_width = 3;
+constexpr size_t most_humps = 4;
+
+size_t zoom_length(const Geometry& geometry)
+{
+    return std::clamp<size_t>(2 * geometry.length, 16384, 32768);
+}
+double zoom_step(const Hump& hump)
+{
+    return std::max(1.0, 1 / (zoom_samples_per_width * hump.width));
+}
+
+//! Each round's decisions sharpen the pulse, the rate and the centre for the next.
+std::optional<Acquired> converge(const cfloat* samples,
+                                 size_t count,
+                                 const CarrierOutline& outline,
+                                 const Geometry& geometry)
+{
+    const size_t length = geometry.input_length(outline.symbol_rate),
+                 margin = geometry.input_margin(outline.symbol_rate);
+    if (count < length)
+        return {};
+    const InputWindow input = { samples, std::min(count, length + margin), 0 };
+    Carrier carrier(outline, geometry);
+    carrier.dc = std::transform_reduce(samples,
+                                       samples + count,
+                                       std::complex<double>(),
+                                       std::plus(),
+                                       [](cfloat sample) { return std::complex<double>(sample); }) /
+                 double(count);
+    Cancellation result;
+    float previous_cost = INFINITY;
+    bool reshaped = false;
+    for (int round = 0; round < 12; ++round) {
+        result = cancel(input, carrier, geometry);
+        if (!result.update.coherent)
+            return {};
+        follow(carrier, result.update, 1);
+        // Until the pulse is right, a wrong modulation can fit best; keep every round open.
+        carrier.recent_noise = carrier.usual_noise = 0;
+        if (previous_cost - result.update.cost > 0.01f ||
+            (result.measurement.locked && !reshaped)) {
+            previous_cost = result.update.cost;
+            if (result.measurement.locked && !std::exchange(reshaped, true))
+                carrier.pulse = carrier.pulse.rebased();
+            continue;
+        }
+        break;
+    }
+    if (!result.measurement.locked)
+        return {};
+    carrier.pulse = carrier.pulse.rebased();
+    carrier.recent_noise = carrier.usual_noise = result.update.noise;
+    return Acquired{ std::move(carrier), result.measurement };
+}
+
+} // namespace
+
+std::vector<Hump> choose_humps(const cfloat* samples,
+                               size_t count,
+                               const Preference& preference,
+                               std::vector<Hump>& all)
+{
+    all = Survey(samples, std::min(count, survey_length), survey_length).humps();
+    // A real signal shows each carrier twice, and a pair astride 0 Hz would pass for BPSK.
+    if (std::all_of(samples, samples + count, [](cfloat sample) { return sample.imag() == 0; }))
+        all.erase(std::remove_if(all.begin(),
+                                 all.end(),
+                                 [](const Hump& hump) { return hump.center < 0.4 * hump.width; }),
+                  all.end());
+    const auto is_earlier = [&](const Hump& hump) {
+        return preference.earlier && preference.earlier->overlaps(hump.center, hump.width);
+    };
+    const auto is_wanted = [&](const Hump& hump) {
+        const auto covers = [&](const Hump& other) {
+            return std::abs(other.center - hump.center) < other.width / 2;
+        };
+        return hump.width * most_samples_per_symbol >= 0.9 &&
+               (!preference.center ||
+                std::abs(*preference.center - hump.center) < 0.6 * hump.width) &&
+               (!preference.symbol_rate ||
+                std::abs(std::log(hump.width / *preference.symbol_rate)) < 0.5) &&
+               (is_earlier(hump) ||
+                std::none_of(preference.neighbours.begin(), preference.neighbours.end(), covers));
+    };
+    std::vector<Hump> humps;
+    std::copy_if(all.begin(), all.end(), std::back_inserter(humps), is_wanted);
+    std::stable_partition(humps.begin(), humps.end(), is_earlier);
+    humps.resize(std::min(humps.size(), most_humps));
+    // An interferer or a close neighbour can hide the outline of a carrier whose place is known.
+    if (preference.center && preference.symbol_rate)
+        humps.push_back({ *preference.center, *preference.symbol_rate, 0 });
+    else if (preference.earlier)
+        humps.push_back({ preference.earlier->center, preference.earlier->symbol_rate, 0 });
+    return humps;
+}
+
+size_t acquisition_length(const Hump& hump, const Geometry& geometry)
+{
+    const double lowest_rate = 0.7 * hump.width;
+    return std::max<size_t>(zoom_length(geometry) * zoom_step(hump),
+                            geometry.input_length(lowest_rate) +
+                                geometry.input_margin(lowest_rate));
+}
+
+std::optional<Acquired> acquire(const cfloat* samples,
+                                size_t count,
+                                const Hump& hump,
+                                const Preference& preference,
+                                const Geometry& geometry)
+{
+    const double step = zoom_step(hump);
+    Buffer<cfloat> zoomed(std::min<size_t>(zoom_length(geometry), count / step) / 16 * 16);
+    Resampler(step).run(samples, count, 0, hump.center, 0, step, zoomed.data(), zoomed.size());
+    const Survey survey(zoomed.data(), zoomed.size(), zoom_length(geometry));
+
+    // Seen from this close, a narrow hump's edges are sharper.
+    Hump close = { 0, hump.width * step, 0 };
+    const auto error = [width = close.width](const Hump& other) {
+        return (std::abs(other.center) + std::abs(other.width - width)) / width;
+    };
+    const auto humps = survey.humps();
+    const auto nearest = std::min_element(
+        humps.begin(), humps.end(), [&](auto& a, auto& b) { return error(a) < error(b); });
+    if (nearest != humps.end() && error(*nearest) < 0.35)
+        close = *nearest;
+
+    for (const double rate : survey.symbol_rates(close)) {
+        const double symbol_rate = rate / step;
+        if (symbol_rate > 0.505 ||
+            (preference.symbol_rate && std::abs(symbol_rate / *preference.symbol_rate - 1) > 0.02))
+            continue;
+        const auto shape = survey.fit_shape(close.center, rate);
+        const bool known = preference.earlier && preference.earlier->modulation;
+        const CarrierOutline outline = { hump.center + shape.center / step,
+                                         symbol_rate,
+                                         shape.rolloff,
+                                         known ? preference.earlier->modulation
+                                               : Modulation::qpsk };
+        if (auto acquired = converge(samples, count, outline, geometry))
+            return acquired;
+    }
+    return {};
+}
+
+} // namespace agon

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Finds a carrier blind. Frequencies are in cycles an input sample.
+#pragma once
+
+#include "dsp/canceller.h"
+#include "dsp/survey.h"
+
+namespace agon {
+
+//! Carriers slower than this would need more input in memory than a monitor should hold.
+constexpr double most_samples_per_symbol = 2500;
+//! Input that choose_humps() looks at.
+constexpr size_t survey_length = 65536;
+
+//! What the user or an earlier lock says about which carrier is wanted.
+struct Preference {
+    std::optional<double> center, symbol_rate;
+    std::optional<CarrierOutline> earlier; //!< tried first
+    std::vector<Hump> neighbours;          //!< never taken in its place
+};
+
+//! The humps worth trying, in order. `all` receives every hump seen.
+std::vector<Hump> choose_humps(const cfloat* samples,
+                               size_t count,
+                               const Preference& preference,
+                               std::vector<Hump>& all);
+
+//! Input that acquire() can use on this hump; with less it may still succeed.
+size_t acquisition_length(const Hump& hump, const Geometry& geometry);
+
+struct Acquired {
+    Carrier carrier;
+    Measurement measurement;
+};
+
+//! Tries the hump's likely symbol rates, and returns the first carrier that locks.
+std::optional<Acquired> acquire(const cfloat* samples,
+                                size_t count,
+                                const Hump& hump,
+                                const Preference& preference,
+                                const Geometry& geometry);
+
+} // namespace agon

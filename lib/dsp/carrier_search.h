@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/acquisition.h"
+#include "dsp/sample_ring.h"
+
+namespace agon {
+
+//! Decides when to look for a carrier, and whether what turns up is the one to watch.
+class CarrierSearch
+{
+public:
+    CarrierSearch(const Preference& preference,
+                  const Geometry& geometry,
+                  double sample_rate_hz,
+                  bool accept_uncancellable);
+
+    bool is_due(uint64_t position) const { return position >= d_due; }
+    //! The input that an unfinished search waits for.
+    uint64_t awaited_end() const { return d_awaited_end; }
+    //! Whether the last search saw something shaped like a carrier.
+    bool saw_hump() const { return d_saw_hump; }
+
+    struct Outcome {
+        bool finished; //!< false: call again, at the same position, with more input
+        std::optional<Carrier> carrier;
+    };
+    /*!
+     * `earlier` is the carrier being watched, if any. While `earlier_present`, nothing else may
+     * take its place: that would be its interferer.
+     */
+    Outcome run(const SampleRing& ring,
+                uint64_t position,
+                bool input_ended,
+                const std::optional<CarrierOutline>& earlier,
+                bool earlier_present);
+
+    //! Makes the next search due at `position`, and ends the backing off.
+    void reset(uint64_t position);
+
+private:
+    std::optional<Carrier>
+    try_hump(const Hump& hump, const Buffer<cfloat>& samples, bool earlier_present);
+    void back_off(uint64_t position);
+
+    Preference d_preference;
+    Geometry d_geometry;
+    size_t d_longest_pause;
+    bool d_accept_uncancellable;
+    uint64_t d_due = 0, d_awaited_end = 0;
+    size_t d_pause = 0, d_looked_ahead = 0, d_tried = 0;
+    bool d_saw_hump = false, d_knows_neighbours = false;
+    std::optional<std::vector<Hump>> d_candidates; //!< set while a search is under way
+    std::vector<Hump> d_seen;
+};
+
+} // namespace agon

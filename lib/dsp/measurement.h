@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/carrier.h"
+#include "dsp/texture.h"
+
+#include <array>
+
+namespace agon {
+
+constexpr size_t spectrum_bins = 128;
+//! Power density over 2.5 symbol rates about the carrier. Unit white noise reads 1.
+using Spectrum = std::array<float, spectrum_bins>;
+constexpr double bin_width = samples_per_symbol / spectrum_bins; //!< in symbol rates
+constexpr double bin_frequency(double bin) { return (bin - spectrum_bins / 2) * bin_width; }
+
+//! The canceller's statistics for one snapshot. Plain data: it travels in a tag as bytes.
+struct Measurement {
+    CarrierOutline carrier;
+    bool locked = false;
+    bool seam = false; //!< the level or the modulation jumped inside the snapshot
+    float length = 0;  //!< samples examined, at 2.5 a symbol
+    float carrier_density = 0;
+    float noise_density = 0;                           //!< as the symbols show it
+    float hidden = 0, tracking = 0, radial_excess = 0; //!< see SymbolFit
+    float compression = 0;
+    float level_step_db = 0;
+    float clock_line = 0; //!< the symbol clock's power over chance, locked or not
+    Spectrum shape{};     //!< the pulse's power response
+    Spectrum signal{};
+    Spectrum residual{}; //!< with what the decisions swallowed put back
+    Spectrum peak{};     //!< the residual's highest line in each bin, at full resolution
+    Texture texture{};
+
+    //! Whether the resampler passes this bin unchanged.
+    bool usable(size_t bin) const
+    {
+        const double band = std::min(samples_per_symbol, 1 / carrier.symbol_rate);
+        return std::abs(bin_frequency(bin)) < Resampler::usable_half_band * band;
+    }
+    bool in_band(size_t bin) const
+    {
+        return usable(bin) && std::abs(bin_frequency(bin)) < (1 + carrier.rolloff) / 2;
+    }
+    double cnr_db() const;
+};
+
+//! The mean of |values|² over each bin. `values` is centred, and 128 divides `size`.
+Spectrum bin_powers(const cfloat* values, size_t size, float scale);
+
+/*!
+ * Fills in `residual`, `peak` and `texture`; the other fields must be set. `samples` holds
+ * geometry.padded, of which only `examined`, less `seam`, counts.
+ */
+void measure_residual(const cfloat* samples,
+                      const Geometry& geometry,
+                      Span examined,
+                      Span seam,
+                      Measurement& measurement);
+
+} // namespace agon

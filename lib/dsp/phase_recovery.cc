@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/phase_recovery.h"
+
+#include "dsp/fft.h"
+#include "dsp/numeric.h"
+#include "dsp/symbol_loops.h"
+
+#include <volk/volk.h>
+
+#include <numeric>
+
+namespace agon {
+namespace {
+
+//! The frequency of the strongest line, in cycles a value.
+double strongest_line(const cfloat* values, size_t count, double oversampling)
+{
+    thread_local Buffer<cfloat> padded, spectrum;
+    size_t size = 64;
+    while (size < count * oversampling)
+        size *= 2;
+    padded.assign(values, values + count);
+    padded.resize(size);
+    spectrum.resize(size);
+    fft(padded.data(), spectrum.data(), size);
+    uint32_t peak;
+    volk_32fc_index_max_32u(&peak, spectrum.data(), size);
+    const auto magnitude = [&](size_t bin) { return std::abs(spectrum[bin % size]); };
+    const double bin =
+        peak + peak_offset(magnitude(peak + size - 1), magnitude(peak), magnitude(peak + 1));
+    return std::remainder(bin / size, 1.0);
+}
+
+//! The cheapest state for each step, where a change of state costs `penalty`.
+std::vector<int> cheapest_path(const std::vector<Track>& costs, float penalty)
+{
+    const size_t states = costs.size(), steps = costs[0].size();
+    std::vector<float> totals(states);
+    std::vector<int> came_from(steps * states), path(steps);
+    int best = 0;
+    for (size_t step = 0; step < steps; ++step) {
+        const float switching = totals[best] + penalty;
+        for (size_t state = 0; state < states; ++state) {
+            came_from[step * states + state] = totals[state] > switching ? best : state;
+            totals[state] = std::min(totals[state], switching) + costs[state][step];
+        }
+        best = std::min_element(totals.begin(), totals.end()) - totals.begin();
+    }
+    for (size_t step = steps; step-- > 0; best = came_from[step * states + best])
+        path[step] = best;
+    return path;
+}
+
+} // namespace
+
+BlindPhase recover_phase(const cfloat* symbols,
+                         size_t count,
+                         const Track& block_amplitude,
+                         const ModulationTraits& traits,
+                         bool wide)
+{
+    const auto& loops = symbol_loops();
+    const size_t blocks = count / block_symbols;
+    thread_local Buffer<cfloat> stripped;
+    stripped.resize(count);
+    const float weight_power = loops.strip_modulation(symbols,
+                                                      count,
+                                                      block_amplitude.data(),
+                                                      traits.harmonic,
+                                                      traits.harmonic_radius,
+                                                      stripped.data());
+
+    Buffer<cfloat> sums(blocks);
+    double frequency = wide ? strongest_line(stripped.data(), count, 1.15) : 0;
+    loops.block_sums(stripped.data(), count, frequency, sums.data());
+    frequency += strongest_line(sums.data(), blocks, 2) / block_symbols;
+    loops.block_sums(stripped.data(), count, frequency, sums.data());
+
+    Track real(blocks), imaginary(blocks);
+    volk_32fc_deinterleave_32f_x2(real.data(), imaginary.data(), sums.data(), blocks);
+    const float decay = best_decay({ &real, &imaginary });
+    // Each block is tested against its neighbours alone, or noise would agree with itself.
+    const Track near_real = smooth(real, decay, 0), near_imaginary = smooth(imaginary, decay, 0);
+    const float own_share = (1 - decay) / (2 * decay);
+
+    Buffer<cfloat> smoothed(blocks);
+    float agreement = 0;
+    for (size_t b = 0; b < blocks; ++b) {
+        const cfloat near(near_real[b], near_imaginary[b]);
+        agreement += (sums[b] * std::conj(near)).real() / std::sqrt(power_of(near) + 1e-12f);
+        smoothed[b] = near + own_share * sums[b];
+    }
+    BlindPhase result{ Track(blocks), agreement / std::sqrt(weight_power + 1e-6f) };
+    volk_32fc_s32f_atan2_32f(result.block_phase.data(), smoothed.data(), 1, blocks);
+    double unwrapped = 0;
+    float previous = 0;
+    for (size_t b = 0; b < blocks; ++b) {
+        const float angle = result.block_phase[b], step = angle - previous;
+        unwrapped += step + (step > M_PI ? -two_pi : step < -M_PI ? two_pi : 0);
+        previous = angle;
+        const double ramp = two_pi * frequency * ((b + 0.5) * block_symbols - 0.5);
+        result.block_phase[b] = (ramp + unwrapped - traits.harmonic_angle) / traits.harmonic;
+    }
+    return result;
+}
+
+void align_rings(const cfloat* derotated,
+                 size_t count,
+                 const Constellation& constellation,
+                 Track& block_phase)
+{
+    const auto& traits = constellation.traits();
+    const int choices = traits.harmonic / traits.symmetry;
+    const auto quadrant = constellation.quadrant();
+    thread_local Buffer<cfloat> decisions;
+    decisions.resize(count);
+    std::vector<Track> errors(choices, Track(block_phase.size()));
+    float least = INFINITY;
+    for (int choice = 0; choice < choices; ++choice) {
+        Track& error = errors[choice];
+        symbol_loops().decide(derotated,
+                              count,
+                              quadrant,
+                              phasor(-1.0 * choice / traits.harmonic),
+                              decisions.data(),
+                              error.data());
+        least = std::min(least, std::accumulate(error.begin(), error.end(), 0.0f));
+    }
+    constexpr float slip_nats = 25;
+    const auto path = cheapest_path(errors, slip_nats * least / count);
+    int turns = path[0];
+    for (size_t b = 0; b < path.size(); ++b) {
+        if (path[b] != path[b - (b > 0)])
+            turns += std::lround(std::remainder(path[b] - turns, choices));
+        block_phase[b] += two_pi * turns / traits.harmonic;
+    }
+}
+
+} // namespace agon

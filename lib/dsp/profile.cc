@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/profile.h"
+
+#include "dsp/acquisition.h"
+#include "dsp/numeric.h"
+#include "dsp/text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+#include <fstream>
+
+namespace agon {
+namespace {
+
+using Json = nlohmann::ordered_json;
+constexpr const char* format_name = "agon-profile";
+constexpr size_t most_bytes = 1 << 20;
+
+double number(const Json& object, const char* key, double lowest, double highest)
+{
+    const double value = object.at(key).get<double>();
+    if (!(value >= lowest && value <= highest))
+        throw std::invalid_argument(text("its ", key, " is out of range"));
+    return value;
+}
+
+Spectrum spectrum(const Json& object, const char* key, float lowest)
+{
+    const Json& values = object.at(key);
+    if (values.size() != spectrum_bins)
+        throw std::invalid_argument(text("its ", key, " does not hold ", spectrum_bins, " values"));
+    const auto result = values.get<Spectrum>();
+    if (!std::all_of(result.begin(), result.end(), [&](float value) {
+            return value >= lowest && value < 1e20;
+        }))
+        throw std::invalid_argument(text("its ", key, " is out of range"));
+    return result;
+}
+
+Profile parse(const Json& json)
+{
+    if (!json.is_object() || json.value("format", "") != format_name)
+        throw std::invalid_argument("it was not written by `agon calibrate`");
+    if (const int version = json.at("format_version"); version != Profile::format_version)
+        throw std::invalid_argument(text("it has format version ",
+                                         version,
+                                         ", and this release reads version ",
+                                         Profile::format_version));
+    Profile profile;
+    const double rate = profile.sample_rate_hz = number(json, "sample_rate", 1e-6, 1e13);
+    profile.snapshot_length = Geometry(number(json, "snapshot_symbols", 1, 1e6)).length;
+    profile.fixed_gain = json.at("fixed_gain");
+
+    const Json& carrier = json.at("carriers").at(0);
+    Baseline& baseline = profile.baseline;
+    baseline.carrier = {
+        number(carrier, "offset_hz", -rate, rate) / rate,
+        number(carrier, "symbol_rate", rate / (2 * most_samples_per_symbol), 0.51 * rate) / rate,
+        number(carrier, "rolloff", 0.01, 1.01),
+        {}
+    };
+    if (!carrier.at("modulation").is_null())
+        baseline.carrier.modulation = modulation_named(carrier["modulation"]);
+    baseline.snapshots = number(carrier, "snapshots", 2, 1e9);
+    baseline.floor_density = number(carrier, "floor_density", 1e-30, 1e30);
+    baseline.carrier_over_floor = number(carrier, "carrier_over_floor", 1e-6, 1e20);
+    baseline.residual = spectrum(carrier, "residual", 1e-7f);
+    baseline.signal = spectrum(carrier, "signal", 1e-7f);
+    baseline.unrest = spectrum(carrier, "unrest", 0);
+    baseline.lines = spectrum(carrier, "lines", 0);
+    profile.slow_spread = number(carrier, "slow_spread", 0, 1e9);
+    for (size_t i = 0; i < evidence::count; ++i) {
+        const Json& statistic = carrier.at("statistics").at(evidence::names[i]);
+        profile.means[i] = number(statistic, "mean", -1e9, 1e9);
+        profile.spreads[i] = number(statistic, "spread", 0, 1e9);
+    }
+    return profile;
+}
+
+} // namespace
+
+float Profile::safe_spread(size_t statistic) const
+{
+    return std::max(spreads[statistic], 1.0f) * (1 + 1.5f / baseline.snapshots);
+}
+
+bool Profile::fits(const CarrierOutline& carrier) const
+{
+    // Doppler moves a carrier by up to about 250 kHz; a neighbour of the same rate is further off
+    // than that, or it is slow and on another pass.
+    const double reach = std::max(carrier.symbol_rate / 2, 250e3 / sample_rate_hz);
+    return baseline.carrier.same_rate(carrier) &&
+           std::abs(carrier.center - baseline.carrier.center) < reach &&
+           carrier.modulation.has_value() == baseline.carrier.modulation.has_value();
+}
+
+void Profile::require(double rate_hz, const Geometry& geometry) const
+{
+    if (!(std::abs(rate_hz / sample_rate_hz - 1) < 1e-4))
+        throw std::invalid_argument(text("the profile was made at ",
+                                         sample_rate_hz,
+                                         " samples a second, not ",
+                                         rate_hz,
+                                         "; calibrate again at this rate"));
+    if (geometry.length != snapshot_length)
+        throw std::invalid_argument(text("the profile was made with snapshots of ",
+                                         std::lround(snapshot_length / samples_per_symbol),
+                                         " symbols; use the same number here"));
+}
+
+std::string Profile::to_json() const
+{
+    const auto rounded = [](float value) { return std::stod(text(std::setprecision(6), value)); };
+    const auto list = [&](const Spectrum& values) {
+        Json result = Json::array();
+        for (const float value : values)
+            result.push_back(rounded(value));
+        return result;
+    };
+    Json statistics;
+    for (size_t i = 0; i < evidence::count; ++i)
+        statistics[evidence::names[i]] = { { "mean", rounded(means[i]) },
+                                           { "spread", rounded(spreads[i]) } };
+    const CarrierOutline& outline = baseline.carrier;
+    const Json carrier = { { "offset_hz", outline.center * sample_rate_hz },
+                           { "symbol_rate", outline.symbol_rate * sample_rate_hz },
+                           { "rolloff", rounded(outline.rolloff) },
+                           { "modulation",
+                             outline.modulation ? Json(name_of(*outline.modulation)) : Json() },
+                           { "snapshots", std::lround(baseline.snapshots) },
+                           { "floor_density", rounded(baseline.floor_density) },
+                           { "carrier_over_floor", rounded(baseline.carrier_over_floor) },
+                           { "slow_spread", rounded(slow_spread) },
+                           { "statistics", statistics },
+                           { "residual", list(baseline.residual) },
+                           { "signal", list(baseline.signal) },
+                           { "unrest", list(baseline.unrest) },
+                           { "lines", list(baseline.lines) } };
+    return Json{
+        { "format", format_name },
+        { "format_version", format_version },
+        { "sample_rate", sample_rate_hz },
+        { "snapshot_symbols", std::lround(snapshot_length / samples_per_symbol) },
+        { "fixed_gain", fixed_gain },
+        { "carriers", Json::array({ carrier }) }
+    }.dump(1) +
+           "\n";
+}
+
+Profile Profile::from_json(const std::string& content) { return parse(Json::parse(content)); }
+
+Profile Profile::load(const std::string& path)
+{
+    std::ifstream file(path, std::ios::binary);
+    if (!file || std::filesystem::is_directory(path))
+        throw std::invalid_argument(text("cannot open the profile ", path));
+    std::string content(most_bytes, 0);
+    content.resize(file.read(content.data(), most_bytes).gcount());
+    std::string cause = "it is over 1 MiB";
+    try {
+        if (content.size() < most_bytes)
+            return from_json(content);
+    } catch (const Json::parse_error& error) {
+        cause = text("it is not UTF-8 JSON (at byte ", error.byte, ")");
+    } catch (const std::exception& error) {
+        cause = error.what();
+    }
+    throw std::invalid_argument(text(path, " is not a usable profile: ", cause));
+}
+
+void Profile::save(const std::string& path) const
+{
+    const std::string partial = path + ".partial";
+    std::ofstream file(partial);
+    file << to_json();
+    file.close();
+    std::error_code failure;
+    if (file)
+        std::filesystem::rename(partial, path, failure);
+    if (!file || failure) {
+        std::filesystem::remove(partial, failure);
+        throw std::runtime_error(text("cannot write the profile ", path));
+    }
+}
+
+} // namespace agon

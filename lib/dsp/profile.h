@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/evidence.h"
+
+#include <string>
+
+namespace agon {
+
+//! What one station's carrier looks like when clean. It does not depend on the model.
+struct Profile {
+    static constexpr int format_version = 1;
+
+    double sample_rate_hz = 0;
+    size_t snapshot_length = 0; //!< at 2.5 samples a symbol
+    bool fixed_gain = false;
+    Baseline baseline;
+    std::array<float, evidence::count> means{}, spreads{}; //!< of the scores, as measured
+    float slow_spread = 0; //!< the part of `matched`'s spread that averaging does not remove
+
+    //! The spread to judge by: never under that of noise, and wider the less was seen.
+    float safe_spread(size_t statistic) const;
+    //! Whether this is the profile's carrier.
+    bool fits(const CarrierOutline& carrier) const;
+    //! Throws, saying why, if the profile was made with other settings.
+    void require(double sample_rate_hz, const Geometry& geometry) const;
+
+    std::string to_json() const;
+    static Profile from_json(const std::string& text);
+    static Profile load(const std::string& path);
+    //! Replaces the file in one step.
+    void save(const std::string& path) const;
+};
+
+} // namespace agon

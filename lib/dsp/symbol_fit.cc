@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/symbol_fit.h"
+
+#include "dsp/numeric.h"
+#include "dsp/phase_recovery.h"
+#include "dsp/symbol_loops.h"
+
+#include <numeric>
+
+namespace agon {
+namespace {
+
+/*!
+ * DVB-S2 headers, pilots and dummy frames are runs of unit QPSK points, which lie between an
+ * APSK's rings. A symbol's `advantage` plus `bonus` is its gain, in squared distance, as one.
+ */
+std::vector<Span> framing_runs(const Track& advantage, float bonus, float least_gain)
+{
+    constexpr size_t shortest = 24; // a pilot block has 36 symbols, so it covers a whole block
+    const size_t count = advantage.size();
+    const auto extend = [&](size_t edge, int direction, size_t limit, float& gain) {
+        float sum = 0, best = 0;
+        for (size_t at = edge; at != limit && sum > best - least_gain; at += direction) {
+            sum += advantage[direction > 0 ? at : at - 1] + bonus;
+            if (sum > best)
+                best = sum, edge = at + direction;
+        }
+        gain += best;
+        return edge;
+    };
+    std::vector<Span> runs;
+    size_t taken = 0;
+    for (size_t start = 0; start < count; start += block_symbols) {
+        float gain = std::reduce(
+            &advantage[start], &advantage[start] + block_symbols, block_symbols * bonus);
+        if (start < taken || gain <= 0)
+            continue;
+        const size_t middle = start + block_symbols / 2;
+        gain = 0;
+        const Span run = { extend(middle, -1, taken, gain), extend(middle, 1, count, gain) };
+        if (run.size() >= shortest && gain > least_gain) {
+            runs.push_back(run);
+            taken = run.end;
+        }
+    }
+    return runs;
+}
+
+class Fitter
+{
+public:
+    Fitter(const cfloat* symbols, size_t count, SymbolFit& fit)
+        : d_symbols(symbols),
+          d_count(count),
+          d_blocks(count / block_symbols),
+          d_fit(fit),
+          d_amplitude(d_blocks),
+          d_energy(d_blocks),
+          d_match(d_blocks)
+    {
+        for (auto* buffer : { &s_gains, &s_derotated, &s_decisions })
+            buffer->resize(count);
+        fit.block_error.resize(d_blocks);
+    }
+
+    bool start_blind(Effort effort)
+    {
+        d_loops.block_powers(d_symbols, d_count, d_amplitude.data());
+        d_amplitude = smooth(d_amplitude, 0.96f);
+        for (float& value : d_amplitude)
+            value = std::sqrt(value / block_symbols) + 1e-18f;
+        auto blind = recover_phase(d_symbols,
+                                   d_count,
+                                   d_amplitude,
+                                   d_fit.constellation.traits(),
+                                   effort == Effort::search);
+        if (!(blind.significance > 4))
+            return false;
+        d_phase = std::move(blind.block_phase);
+        cfloat mean = derotate();
+        if (d_fit.constellation.is_apsk()) {
+            align_rings(s_derotated.data(), d_count, d_fit.constellation, d_phase);
+            mean = derotate();
+        }
+        if (power_of(mean) * d_count > 12) { // more than random symbols leave
+            d_errors.leakage = mean;
+            derotate();
+        }
+        decide();
+        return true;
+    }
+
+    //! Refits everything to the decisions, and decides again.
+    void refine()
+    {
+        const float energy = std::accumulate(d_energy.begin(), d_energy.end(), 0.0f);
+        const cfloat gain = std::accumulate(d_match.begin(), d_match.end(), cfloat(0)) / energy;
+        d_errors.leakage += d_sums.error / static_cast<float>(d_count);
+
+        // Where the points favour one axis, an image looks partly like a change of gain.
+        const cfloat likeness = d_sums.square / energy;
+        cfloat rescale = 1;
+        if (power_of(likeness) < 0.8f) {
+            const cfloat image = (d_sums.error_times_decision / energy - (gain - 1.0f) * likeness) /
+                                 (1 - power_of(likeness));
+            if (power_of(d_errors.image + image) < 0.1f) {
+                d_errors.image += image;
+                rescale -= image * std::conj(likeness);
+            }
+        }
+        if (d_fit.constellation.is_apsk()) {
+            auto radii = d_fit.constellation.radii();
+            for (size_t ring = 0; ring < radii.size(); ++ring)
+                if (d_sums.ring_match[ring] > 0)
+                    radii[ring] *= d_sums.ring_match[ring] / d_sums.ring_energy[ring] / gain.real();
+            rescale *= d_fit.constellation.set_radii(radii);
+        }
+        retrack(rescale);
+        derotate();
+        decide();
+    }
+
+    void finish()
+    {
+        const auto& traits = d_fit.constellation.traits();
+        const float hard_error = std::max(d_error / (1 - d_fit.tracking), 1e-7f);
+        const auto unbiased = d_fit.constellation.unbias(hard_error);
+        const float decided_energy =
+            std::inner_product(d_amplitude.begin(), d_amplitude.end(), d_amplitude.begin(), 0.0f) /
+            d_blocks;
+        d_fit.energy = decided_energy * square(unbiased.gain);
+        d_fit.noise = unbiased.noise;
+        d_fit.cost = std::log(hard_error * decided_energy * traits.size);
+        d_fit.radial_excess = d_sums.radial_excess / (d_count * hard_error);
+        const bool beats_gaussian = hard_error * traits.size < 1 + hard_error;
+        d_fit.coherent = true;
+        d_fit.locked = beats_gaussian && -to_db(d_fit.noise) >= traits.lowest_snr_db;
+        d_fit.all_points = uses_all_points();
+        d_fit.hidden = d_fit.tracking + soften(unbiased) / d_fit.noise;
+        d_fit.rebuilt.resize(d_count);
+        d_loops.remodulate(
+            s_decisions.data(), s_gains.data(), d_count, d_errors, d_fit.rebuilt.data());
+    }
+
+private:
+    cfloat derotate()
+    {
+        return d_loops.derotate(d_symbols,
+                                d_count,
+                                d_phase.data(),
+                                d_amplitude.data(),
+                                d_errors,
+                                s_gains.data(),
+                                s_derotated.data());
+    }
+
+    void decide()
+    {
+        Track& errors = d_fit.block_error;
+        const auto mean_error = [&] { return std::reduce(errors.begin(), errors.end()) / d_count; };
+        d_loops.decide(s_derotated.data(),
+                       d_count,
+                       d_fit.constellation.quadrant(),
+                       1,
+                       s_decisions.data(),
+                       errors.data());
+        if (d_fit.constellation.is_apsk()) {
+            thread_local Track advantage;
+            advantage.resize(d_count);
+            d_loops.framing_advantage(
+                s_derotated.data(), s_decisions.data(), d_count, advantage.data());
+            const float nat = std::max(mean_error(), 1e-3f);
+            d_runs = framing_runs(
+                advantage, nat * std::log(d_fit.constellation.traits().size / 4), 20 * nat);
+            for (const Span run : d_runs)
+                for (size_t k = run.begin; k < run.end; ++k) {
+                    s_decisions[k] = cfloat(std::copysign(M_SQRT1_2, s_derotated[k].real()),
+                                            std::copysign(M_SQRT1_2, s_derotated[k].imag()));
+                    errors[k / block_symbols] -= advantage[k];
+                }
+        }
+        d_error = mean_error();
+        d_sums = d_loops.sum_decisions(s_derotated.data(),
+                                       s_decisions.data(),
+                                       d_count,
+                                       d_fit.constellation.radii(),
+                                       d_match.data(),
+                                       d_energy.data());
+    }
+
+    //! Gain and phase each get the window that predicts them best: phase usually moves faster.
+    void retrack(cfloat rescale)
+    {
+        for (size_t b = 0; b < d_blocks; ++b) {
+            const cfloat gain = d_match[b] * rescale / d_energy[b];
+            d_phase[b] += std::clamp(gain.imag(), -0.6f, 0.6f);
+            d_amplitude[b] *= std::clamp(gain.real(), 0.3f, 2.0f);
+        }
+        d_fit.frequency = follow(d_phase, d_fit.tracking = 0) / (two_pi * block_symbols);
+        const float level = std::reduce(d_amplitude.begin(), d_amplitude.end()) / d_blocks;
+        follow(d_amplitude, d_fit.tracking);
+        for (float& amplitude : d_amplitude)
+            amplitude = std::max(amplitude, 0.05f * level);
+    }
+
+    //! Smooths about the track's straight line, and returns that line's slope.
+    double follow(Track& track, float& absorbed) const
+    {
+        const double slope = slope_of(track);
+        const float origin = track[0];
+        for (size_t b = 0; b < d_blocks; ++b)
+            track[b] -= origin + slope * b;
+        const float decay = best_decay({ &track });
+        track = smooth(track, decay);
+        for (size_t b = 0; b < d_blocks; ++b)
+            track[b] += origin + slope * b;
+        absorbed += absorbed_share(decay, d_blocks) / (2 * block_symbols);
+        return slope;
+    }
+
+    bool uses_all_points() const
+    {
+        const auto points = d_fit.constellation.points();
+        cfloat squares = 0, fourths = 0;
+        for (const cfloat point : points)
+            squares += square(point), fourths += square(square(point));
+        const auto matches = [&](cfloat seen, cfloat expected) {
+            return std::abs(seen / float(d_count) - expected / float(points.size())) < 0.5f;
+        };
+        return matches(d_sums.square, squares) && matches(d_sums.fourth, fourths);
+    }
+
+    //! Returns the mean posterior variance, over the symbol energy.
+    float soften(const Constellation::Unbiased& unbiased)
+    {
+        constexpr float certain_above_limit_db = 8.5;
+        if (-to_db(unbiased.noise) >
+            d_fit.constellation.traits().lowest_snr_db + certain_above_limit_db)
+            return 0;
+        auto points = d_fit.constellation.points();
+        for (cfloat& point : points)
+            point *= unbiased.gain;
+        float variance = 0;
+        size_t begin = 0;
+        d_runs.push_back({ d_count, d_count });
+        for (const Span run : d_runs) {
+            const Span payload = { begin, run.begin / block_symbols * block_symbols };
+            if (payload.size())
+                variance += d_loops.soften(&s_derotated[begin],
+                                           payload.size(),
+                                           points,
+                                           unbiased.noise * square(unbiased.gain),
+                                           &s_decisions[begin]);
+            begin = (run.end + block_symbols - 1) / block_symbols * block_symbols;
+        }
+        return variance / (d_count * square(unbiased.gain));
+    }
+
+    static thread_local Buffer<cfloat> s_gains, s_derotated, s_decisions;
+    const SymbolLoops& d_loops = symbol_loops();
+    const cfloat* d_symbols;
+    size_t d_count, d_blocks;
+    SymbolFit& d_fit;
+    Track d_phase, d_amplitude, d_energy;
+    Buffer<cfloat> d_match;
+    ModulatorErrors d_errors;
+    DecisionSums d_sums;
+    std::vector<Span> d_runs;
+    float d_error = 1;
+};
+
+thread_local Buffer<cfloat> Fitter::s_gains, Fitter::s_derotated, Fitter::s_decisions;
+
+} // namespace
+
+SymbolFit
+fit_symbols(const cfloat* symbols, size_t count, const Constellation& start, Effort effort)
+{
+    SymbolFit fit;
+    fit.constellation = start;
+    Fitter fitter(symbols, count, fit);
+    if (!fitter.start_blind(effort))
+        return fit;
+    for (int round = effort == Effort::search ? 3 : 1; round > 0; --round)
+        fitter.refine();
+    fitter.finish();
+    return fit;
+}
+
+} // namespace agon

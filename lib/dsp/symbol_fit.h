@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/constellation.h"
+#include "dsp/smoother.h"
+
+namespace agon {
+
+//! How well one constellation, under a drifting gain and phase, explains a run of symbols.
+struct SymbolFit {
+    Constellation constellation;
+    bool coherent = false;   //!< the modulation's harmonic stands out of the noise
+    bool locked = false;     //!< and decisions are good enough to measure the noise
+    bool all_points = true;  //!< false where a smaller constellation would do
+    float cost = INFINITY;   //!< negative log likelihood of a symbol in nats, less a constant
+    double frequency = 0;    //!< cycles a symbol
+    float energy = 0;        //!< of a symbol, in input units
+    float noise = 1;         //!< everything but the carrier, over `energy`
+    float hidden = 0;        //!< the share of `noise` that `rebuilt` has swallowed
+    float tracking = 0;      //!< the part of `hidden` that went into following gain and phase
+    float radial_excess = 0; //!< −1 for pure phase noise, 0 for interference or thermal noise
+    Track block_error;
+    Buffer<cfloat> rebuilt; //!< the carrier's best estimate
+};
+
+enum class Effort {
+    track, //!< frequency and radii are nearly right
+    search
+};
+
+//! `count` is a multiple of block_symbols, and at least four blocks.
+SymbolFit
+fit_symbols(const cfloat* symbols, size_t count, const Constellation& start, Effort effort);
+
+} // namespace agon

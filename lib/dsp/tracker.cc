@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/tracker.h"
+
+#include "dsp/numeric.h"
+
+#include <volk/volk.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace agon {
+namespace {
+
+constexpr size_t fast_lag = 8;
+constexpr float clock_line_present = 14; // chance reaches it once in a million snapshots
+
+Preference preference_from(const TrackerSettings& settings)
+{
+    const double rate = settings.sample_rate_hz;
+    if (!(rate > 0 && std::isfinite(rate)))
+        throw std::invalid_argument("the sample rate must be a positive number");
+    Preference preference;
+    if (settings.offset_hz) {
+        preference.center = *settings.offset_hz / rate;
+        if (!(std::abs(*preference.center) <= 0.5))
+            throw std::invalid_argument("the carrier's offset lies outside the sampled band");
+    }
+    if (settings.symbol_rate_hz) {
+        preference.symbol_rate = *settings.symbol_rate_hz / rate;
+        if (!(*preference.symbol_rate <= 0.505 &&
+              *preference.symbol_rate * most_samples_per_symbol >= 1))
+            throw std::invalid_argument(
+                "the symbol rate must give from 2 to 2500 samples a symbol");
+    }
+    return preference;
+}
+
+size_t thread_count(int asked)
+{
+    return std::min<size_t>(fast_lag, asked < 0 ? std::thread::hardware_concurrency() : asked);
+}
+
+bool all_finite(const cfloat* samples, size_t count)
+{
+    float energy;
+    const auto* floats = reinterpret_cast<const float*>(samples);
+    volk_32f_x2_dot_prod_32f(&energy, floats, floats, 2 * count);
+    return std::isfinite(energy);
+}
+
+} // namespace
+
+CarrierTracker::CarrierTracker(const TrackerSettings& settings, Examiner examiner)
+    : d_geometry(settings.snapshot_symbols),
+      d_sample_rate_hz(settings.sample_rate_hz),
+      d_examiner(std::move(examiner)),
+      d_search(preference_from(settings),
+               d_geometry,
+               settings.sample_rate_hz,
+               settings.accept_uncancellable),
+      d_length(d_geometry.length),
+      d_pool(thread_count(settings.threads))
+{
+    if (settings.expected)
+        watch(Carrier(*settings.expected, d_geometry));
+}
+
+size_t CarrierTracker::room() const
+{
+    const uint64_t wanted =
+        std::max(d_search.awaited_end(), d_dispatched + d_length + d_margin) + 65536;
+    return wanted - std::min(wanted, d_ring.end());
+}
+
+void CarrierTracker::push(const cfloat* samples, size_t count)
+{
+    if (count > 0 && std::exchange(d_interrupted, false)) {
+        d_unbroken_from = d_position;
+        d_search.reset(d_position);
+    }
+    d_ring.drop_before(
+        std::min(d_kept, std::max(d_unbroken_from, d_position - std::min(d_position, d_margin))));
+    d_ring.append(samples, count);
+    dispatch();
+}
+
+void CarrierTracker::feed(const cfloat* samples,
+                          size_t count,
+                          bool last,
+                          const std::function<void(Snapshot&)>& take)
+{
+    for (size_t done = 0; done < count;) {
+        const size_t size = std::min(room(), count - done);
+        push(samples + done, size);
+        done += size;
+        while (auto snapshot = next(room() == 0))
+            take(*snapshot);
+    }
+    if (last)
+        interrupt();
+    while (auto snapshot = next(true))
+        take(*snapshot);
+}
+
+void CarrierTracker::watch(Carrier carrier)
+{
+    if (!d_carrier || !d_searched_once || !d_carrier->outline().same_rate(carrier.outline())) {
+        d_unbroken_from = d_position; // the old margin is all that was kept
+        d_length = d_geometry.input_length(carrier.symbol_rate);
+        d_margin = d_geometry.input_margin(carrier.symbol_rate);
+    }
+    // Slow carriers need the newest state more than they need threads, and long ones the memory.
+    d_lag = d_length < 0.02 * d_sample_rate_hz && d_length < (1 << 20) ? fast_lag : 1;
+    d_starts.assign(d_lag, carrier);
+    d_carrier = std::move(carrier);
+    d_running.clear();
+    d_finished.reset();
+    d_dispatched = d_position;
+    d_updates = 0;
+}
+
+bool CarrierTracker::search(bool earlier_present)
+{
+    const auto earlier = d_carrier ? std::optional(d_carrier->outline()) : std::nullopt;
+    auto outcome = d_search.run(d_ring, d_position, d_interrupted, earlier, earlier_present);
+    if (outcome.carrier)
+        watch(std::move(*outcome.carrier));
+    return outcome.finished;
+}
+
+std::optional<Snapshot> CarrierTracker::next(bool wait)
+{
+    if (d_position == d_ring.end())
+        return {};
+    if (!d_searched_once || (!d_carrier && d_search.is_due(d_position))) {
+        if ((!d_carrier || d_carrier->cancellable) && !search(true))
+            return {};
+        if (!std::exchange(d_searched_once, true) && d_carrier && d_carrier->recent_noise == 0)
+            d_search.reset(d_position); // only expected so far: another may yet take its place
+    }
+    auto snapshot = d_carrier ? next_measured(wait) : next_unmeasured();
+    if (!snapshot && d_interrupted && d_running.empty() && !d_finished)
+        snapshot =
+            Snapshot{ d_position, d_ring.end() - d_position, Snapshot::State::partial, {}, {} };
+    if (snapshot) {
+        d_position += snapshot->count;
+        d_dispatched = std::max(d_dispatched, d_position);
+        dispatch();
+    }
+    return snapshot;
+}
+
+std::optional<Snapshot> CarrierTracker::next_unmeasured()
+{
+    if (d_ring.end() - d_position < d_length)
+        return {};
+    Buffer<cfloat> samples(d_length);
+    d_ring.copy(d_position, d_length, samples.data());
+    Snapshot snapshot{ d_position, d_length, Snapshot::State::no_carrier, {}, {} };
+    if (!all_finite(samples.data(), d_length))
+        snapshot.state = Snapshot::State::not_finite;
+    else if (d_search.saw_hump())
+        snapshot.state = Snapshot::State::unknown_signal;
+    d_examiner(snapshot, samples.data(), samples.data());
+    return snapshot;
+}
+
+std::optional<Snapshot> CarrierTracker::next_measured(bool wait)
+{
+    for (;;) {
+        dispatch();
+        if (!d_finished) {
+            if (d_running.empty() || (!wait && d_running.front().wait_for(std::chrono::seconds(
+                                                   0)) == std::future_status::timeout))
+                return {};
+            d_finished = d_running.front().get();
+            d_running.pop_front();
+        }
+        const Snapshot& snapshot = d_finished->snapshot;
+        if (snapshot.state != Snapshot::State::measured || snapshot.measurement.locked ||
+            !d_carrier->cancellable || !d_search.is_due(d_position))
+            break;
+        // A search that succeeds drops this result, and the snapshot is measured again.
+        if (!search(snapshot.measurement.clock_line > clock_line_present))
+            return {};
+    }
+    Result result = *std::exchange(d_finished, std::nullopt);
+    if (result.snapshot.measurement.locked) {
+        const float steady_weight = d_lag > 1 ? 1 / 16.0f : 1 / 4.0f;
+        follow(*d_carrier, result.update, std::max(steady_weight, 1.0f / (++d_updates + 1)));
+        d_search.reset(d_position);
+    }
+    d_starts.push_back(*d_carrier);
+    return std::move(result.snapshot);
+}
+
+void CarrierTracker::dispatch()
+{
+    while (d_searched_once && !d_starts.empty() &&
+           d_dispatched + d_length + (d_interrupted ? 0 : d_margin) <= d_ring.end()) {
+        const size_t lead = std::min<uint64_t>(d_margin, d_dispatched - d_unbroken_from);
+        Buffer<cfloat> samples(
+            lead + std::min<uint64_t>(d_length + d_margin, d_ring.end() - d_dispatched));
+        d_ring.copy(d_dispatched - lead, samples.size(), samples.data());
+        d_running.push_back(d_pool.submit(
+            [this,
+             snapshot = Snapshot{ d_dispatched, d_length, Snapshot::State::measured, {}, {} },
+             samples = std::move(samples),
+             lead,
+             carrier = std::move(d_starts.front())]() mutable {
+                return measure(std::move(snapshot), samples, lead, carrier);
+            }));
+        d_starts.pop_front();
+        d_dispatched += d_length;
+    }
+}
+
+CarrierTracker::Result CarrierTracker::measure(Snapshot snapshot,
+                                               Buffer<cfloat>& samples,
+                                               size_t lead,
+                                               const Carrier& carrier) const
+{
+    InputWindow input = { samples.data(), samples.size(), lead };
+    if (!all_finite(input.samples, input.count)) {
+        input = { &samples[lead], snapshot.count, 0 }; // perhaps only a margin is spoilt
+        if (!all_finite(input.samples, input.count)) {
+            snapshot.state = Snapshot::State::not_finite;
+            const Buffer<cfloat> nothing(d_geometry.length);
+            d_examiner(snapshot, nothing.data(), nothing.data());
+            return { std::move(snapshot), {} };
+        }
+    }
+    Cancellation cancellation = cancel(input, carrier, d_geometry);
+    snapshot.measurement = cancellation.measurement;
+    d_examiner(snapshot, cancellation.signal, cancellation.residual);
+    return { std::move(snapshot), std::move(cancellation.update) };
+}
+
+} // namespace agon

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace agon {
+
+//! Runs tasks in the order given. With no threads, each runs when its result is asked for.
+template <class Result>
+class WorkerPool
+{
+public:
+    explicit WorkerPool(size_t threads)
+    {
+        for (size_t i = 0; i < threads; ++i)
+            d_threads.emplace_back([this] { work(); });
+    }
+
+    ~WorkerPool()
+    {
+        {
+            std::lock_guard lock(d_mutex);
+            d_stopping = true;
+        }
+        d_wake.notify_all();
+        for (auto& thread : d_threads)
+            thread.join();
+    }
+
+    template <class Task>
+    std::future<Result> submit(Task task)
+    {
+        if (d_threads.empty())
+            return std::async(std::launch::deferred, std::move(task));
+        std::lock_guard lock(d_mutex);
+        d_wake.notify_one();
+        return d_tasks.emplace_back(std::move(task)).get_future();
+    }
+
+private:
+    void work()
+    {
+        for (;;) {
+            std::unique_lock lock(d_mutex);
+            d_wake.wait(lock, [this] { return d_stopping || !d_tasks.empty(); });
+            if (d_stopping)
+                return;
+            auto task = std::move(d_tasks.front());
+            d_tasks.pop_front();
+            lock.unlock();
+            task();
+        }
+    }
+
+    std::mutex d_mutex;
+    std::condition_variable d_wake;
+    std::deque<std::packaged_task<Result()>> d_tasks;
+    bool d_stopping = false;
+    std::vector<std::thread> d_threads;
+};
+
+} // namespace agon
