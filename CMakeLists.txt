@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Sources, Python files and tests are found by pattern: adding one needs no change here.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.22...3.31)
 file(STRINGS python/agon_cli/__init__.py version_line REGEX "^__version__")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(gr-agon VERSION ${version} LANGUAGES C CXX)
@@ -91,7 +91,7 @@ set(ENABLE_PYTHON OFF CACHE BOOL "GNU Radio's own Python helpers, which this bui
 find_package(Gnuradio 3.10 REQUIRED)
 
 file(GLOB block_sources CONFIGURE_DEPENDS lib/*.cc)
-add_library(gnuradio-agon SHARED ${block_sources} ${PROJECT_BINARY_DIR}/empty.cc)
+add_library(gnuradio-agon SHARED ${block_sources})
 target_include_directories(gnuradio-agon PUBLIC include)
 target_link_libraries(gnuradio-agon PUBLIC gnuradio::gnuradio-runtime PRIVATE agon-detection)
 set_target_properties(gnuradio-agon PROPERTIES
