@@ -74,10 +74,9 @@ find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_cxx_api.h
     PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
 find_library(ONNXRUNTIME_LIBRARY onnxruntime REQUIRED)
 
-# CMake refuses a library with no source file.
-file(CONFIGURE OUTPUT empty.cc CONTENT "")
 file(GLOB detection_sources CONFIGURE_DEPENDS lib/dsp/detection/*.cc)
-add_library(agon-detection STATIC ${detection_sources} ${PROJECT_BINARY_DIR}/empty.cc)
+add_library(agon-detection STATIC ${detection_sources})
+target_compile_definitions(agon-detection PRIVATE AGON_VERSION="${PROJECT_VERSION}")
 target_include_directories(agon-detection SYSTEM PUBLIC ${ONNXRUNTIME_INCLUDE_DIR})
 target_link_libraries(agon-detection PUBLIC agon-kernels ${ONNXRUNTIME_LIBRARY})
 

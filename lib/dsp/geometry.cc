@@ -16,4 +16,11 @@ Geometry::Geometry(int snapshot_symbols)
     padded = 640 * multiples[octave];
 }
 
+double checked_sample_rate(double rate_hz)
+{
+    if (!(rate_hz > 0 && std::isfinite(rate_hz)))
+        throw std::invalid_argument("the sample rate must be a positive number");
+    return rate_hz;
+}
+
 } // namespace agon

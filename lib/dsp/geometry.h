@@ -35,6 +35,9 @@ struct Geometry {
     }
 };
 
+//! Throws std::invalid_argument unless the rate is a positive number.
+double checked_sample_rate(double rate_hz);
+
 //! A half-open range of samples or symbols.
 struct Span {
     size_t begin = 0, end = 0;

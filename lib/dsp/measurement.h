@@ -42,6 +42,8 @@ struct Measurement {
     {
         return usable(bin) && std::abs(bin_frequency(bin)) < (1 + carrier.rolloff) / 2;
     }
+    //! Chance passes this test once in a million snapshots.
+    bool has_clock() const { return clock_line > 14; }
     double cnr_db() const;
 };
 

@@ -85,6 +85,15 @@ float Profile::safe_spread(size_t statistic) const
     return std::max(spreads[statistic], 1.0f) * (1 + 1.5f / baseline.snapshots);
 }
 
+double Profile::cnr_db() const
+{
+    Measurement m;
+    m.carrier = baseline.carrier;
+    m.carrier_density = baseline.carrier_over_floor;
+    m.noise_density = band_mean(m, baseline.residual);
+    return m.cnr_db();
+}
+
 bool Profile::fits(const CarrierOutline& carrier) const
 {
     // Doppler moves a carrier by up to about 250 kHz; a neighbour of the same rate is further off

@@ -20,6 +20,7 @@ struct Profile {
 
     //! The spread to judge by: never under that of noise, and wider the less was seen.
     float safe_spread(size_t statistic) const;
+    double cnr_db() const;
     //! Whether this is the profile's carrier.
     bool fits(const CarrierOutline& carrier) const;
     //! Throws, saying why, if the profile was made with other settings.

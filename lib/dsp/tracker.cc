@@ -12,13 +12,10 @@ namespace agon {
 namespace {
 
 constexpr size_t fast_lag = 8;
-constexpr float clock_line_present = 14; // chance reaches it once in a million snapshots
 
 Preference preference_from(const TrackerSettings& settings)
 {
-    const double rate = settings.sample_rate_hz;
-    if (!(rate > 0 && std::isfinite(rate)))
-        throw std::invalid_argument("the sample rate must be a positive number");
+    const double rate = checked_sample_rate(settings.sample_rate_hz);
     Preference preference;
     if (settings.offset_hz) {
         preference.center = *settings.offset_hz / rate;
@@ -180,8 +177,11 @@ std::optional<Snapshot> CarrierTracker::next_measured(bool wait)
         if (snapshot.state != Snapshot::State::measured || snapshot.measurement.locked ||
             !d_carrier->cancellable || !d_search.is_due(d_position))
             break;
+        // A carrier that is only too noisy has not moved, and is seldom worth looking for.
+        if (d_finished->update.coherent && d_position / d_length % 32 != 0)
+            break;
         // A search that succeeds drops this result, and the snapshot is measured again.
-        if (!search(snapshot.measurement.clock_line > clock_line_present))
+        if (!search(snapshot.measurement.has_clock()))
             return {};
     }
     Result result = *std::exchange(d_finished, std::nullopt);

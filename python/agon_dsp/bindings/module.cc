@@ -4,6 +4,7 @@
 namespace py = pybind11;
 
 void bind_canceller(py::module_& m);
+void bind_monitor(py::module_& m);
 void bind_patches(py::module_& m);
 void bind_pwvd(py::module_& m);
 
@@ -16,6 +17,6 @@ PYBIND11_MODULE(_native, m)
     bind_pwvd(m);
 
 #ifndef AGON_KERNELS_ONLY
-    // Calls into bindings/detection/, which needs ONNX Runtime, go here.
+    bind_monitor(m);
 #endif
 }

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/detection/clean_memory.h"
+
+#include "dsp/numeric.h"
+
+namespace agon {
+
+void CleanMemory::recall(const Profile& profile)
+{
+    const Baseline& baseline = profile.baseline;
+    Measurement shape;
+    shape.carrier = d_carrier = baseline.carrier;
+    d_weight = 4; // soon replaced by the station as it is today
+    d_signal = baseline.signal;
+    d_residual = baseline.residual;
+    d_carrier_level = baseline.carrier_over_floor;
+    d_noise = band_mean(shape, baseline.residual);
+    d_floor = baseline.floor_density;
+    d_latest_snr = d_carrier_level / d_noise;
+}
+
+void CleanMemory::remember(const Measurement& m, const Findings& findings)
+{
+    const float floor = findings.assessment.comparison.floor, level = m.carrier_density / floor;
+    const bool is_steady = knows(m.carrier) && std::abs(to_db(level / d_carrier_level)) < 0.5 &&
+                           std::abs(to_db(floor / d_floor)) < 0.5;
+    d_weight = is_steady ? std::min(d_weight + 1, 64.0f) : 1;
+    const auto average = [&](float& mean, float value) { mean += (value - mean) / d_weight; };
+    for (size_t bin = 0; bin < spectrum_bins; ++bin) {
+        average(d_signal[bin], m.signal[bin] / floor);
+        average(d_residual[bin], m.residual[bin] / floor);
+    }
+    average(d_carrier_level, level);
+    average(d_noise, m.noise_density / floor);
+    average(d_floor, floor);
+    d_carrier = m.carrier;
+    d_latest_snr = m.carrier_density / m.noise_density;
+}
+
+CleanMemory::Jamming
+CleanMemory::jamming(const Measurement& m, const Findings& findings, bool was_heard) const
+{
+    if (!knows(m.carrier) || !d_carrier.modulation)
+        return Jamming::none;
+    const float floor = findings.assessment.comparison.floor;
+    if (m.locked) {
+        // Locked to the interferer, with the wanted carrier left in the residual.
+        const bool swapped = m.carrier_density / floor > 1.5f * d_carrier_level &&
+                             m.noise_density / floor > d_noise + 0.5f * d_carrier_level;
+        return swapped ? Jamming::in_band : Jamming::none;
+    }
+
+    const float rise = band_mean(m, m.signal) / floor / band_mean(m, d_signal);
+    const float limit = std::pow(10.0f, traits_of(*d_carrier.modulation).lowest_snr_db / 10);
+    const bool had_margin = d_latest_snr > 1.4f * limit;
+    const float rise_to_break = 1 + (d_latest_snr / limit - 1) / (d_latest_snr + 1);
+    // A dense constellation breaks under an interferer too weak to show in the band's power. Then
+    // it is enough that the carrier's clock is still there, as strong as ever.
+    const bool unfaded = had_margin && m.has_clock() && rise > (1 + rise_to_break) / 2 - 0.1f;
+    if (unfaded || rise > std::max(1.25f, rise_to_break))
+        return Jamming::in_band;
+
+    // Under AGC a fade raises the floor too, but never the power in the band.
+    const bool fixed_gain = findings.profile && findings.profile->fixed_gain;
+    const bool floor_rose =
+        fixed_gain ? floor > 1.4f * d_floor : was_heard && rise * floor > 2.5f * d_floor;
+    return floor_rose && rise < 0.8f ? Jamming::wideband : Jamming::none;
+}
+
+Description
+CleanMemory::describe(const Measurement& m, const Findings& findings, Jamming jamming) const
+{
+    const Comparison& comparison = findings.assessment.comparison;
+    const bool known = knows(m.carrier);
+    Description result{ {}, findings.network.kinds, m.carrier_density / comparison.floor };
+    if (!(findings.profile && findings.profile->fixed_gain) || jamming == Jamming::in_band)
+        result.kinds[size_t(Kind::wideband)] = 0;
+    if (jamming == Jamming::wideband)
+        result.kinds = { 0, 0, 0, 0, 1 };
+    if (jamming != Jamming::none)
+        result.carrier_over_noise = d_carrier_level;
+
+    if (result.kinds[size_t(Kind::wideband)] > 0.5f) {
+        const float clean_floor = findings.profile && findings.profile->fixed_gain
+                                      ? findings.profile->baseline.floor_density
+                                      : d_floor;
+        result.excess.fill(comparison.floor / clean_floor - 1);
+        if (m.locked)
+            result.carrier_over_noise = m.carrier_density / clean_floor;
+        return result;
+    }
+    for (size_t bin = 0; bin < spectrum_bins; ++bin) {
+        if (!m.usable(bin))
+            continue;
+        if (jamming != Jamming::none)
+            result.excess[bin] = m.signal[bin] / comparison.floor - d_signal[bin];
+        else if (!findings.profile && known && d_weight >= 4)
+            result.excess[bin] = m.residual[bin] / comparison.floor - d_residual[bin];
+        else
+            result.excess[bin] = (m.residual[bin] - comparison.expected[bin]) / comparison.floor;
+        if (std::abs(bin_frequency(bin)) > 0.6 + m.carrier.rolloff / 2) // a neighbour's place
+            result.excess[bin] = 0;
+    }
+    return result;
+}
+
+} // namespace agon

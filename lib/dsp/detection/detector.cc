@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/detection/detector.h"
+
+#include "dsp/text.h"
+
+#include <onnxruntime_cxx_api.h>
+
+namespace agon {
+namespace {
+
+bool differs(std::optional<double> now, std::optional<double> before, double tolerance)
+{
+    return now && before && std::abs(*now - *before) > tolerance;
+}
+
+} // namespace
+
+Detector::Detector(const DetectorSettings& settings)
+    : d_settings(settings),
+      d_model(settings.model_path),
+      d_profile_name(settings.profile_path),
+      d_judge(d_model, settings.false_alarm_rate),
+      d_events(checked_sample_rate(settings.sample_rate_hz), settings.false_events_per_day),
+      d_writer(settings.sample_rate_hz, settings.first_sample)
+{
+    d_writer.center_hz = settings.center_hz;
+    if (settings.profile_path.empty())
+        return;
+    d_profile = std::make_shared<Profile>(Profile::load(settings.profile_path));
+    d_profile->require(settings.sample_rate_hz, Geometry(settings.snapshot_symbols));
+}
+
+void Detector::inspect(Snapshot& snapshot, std::vector<float> tokens) const
+{
+    const Measurement& m = snapshot.measurement;
+    Findings findings{ profile(), {}, {} };
+    findings.assessment = assess(m, findings.profile.get());
+    if (!findings.assessment.has_profile)
+        findings.profile.reset();
+    normalise_tokens(m, findings.assessment, d_model.shape(), tokens.data());
+    auto statistics = statistics_token(m, findings.assessment, findings.profile.get());
+    findings.network = d_model.run(tokens.data(), statistics.data());
+    snapshot.findings = std::move(findings);
+}
+
+void Detector::report(const Snapshot& snapshot, Records& records)
+{
+    const Measurement& m = snapshot.measurement;
+    const auto* findings = std::any_cast<Findings>(&snapshot.findings);
+    const Verdict verdict = d_judge.judge(snapshot, findings, d_events.is_open());
+    const bool has_limits = verdict.interference && (verdict.cnr_db || !m.carrier.modulation);
+    d_link.add(m,
+               verdict,
+               d_profile.get(),
+               has_limits ? std::optional(d_judge.limits(m, *findings, verdict)) : std::nullopt,
+               d_writer,
+               records);
+
+    if (snapshot.state == Snapshot::State::partial ||
+        snapshot.state == Snapshot::State::not_finite) {
+        end_event(d_events.close(), records);
+        const bool spoilt = snapshot.state == Snapshot::State::not_finite;
+        records.push_back(d_writer.gap(
+            snapshot.start, snapshot.count, verdict.reason, spoilt ? snapshot.count : 0));
+        return;
+    }
+    const auto change = d_events.add(verdict);
+    if (change.started)
+        records.push_back(d_writer.event("event_start", *change.started));
+    end_event(change.ended, records);
+    if (d_learning)
+        continue_calibration(snapshot, verdict, records);
+    records.push_back(d_writer.snapshot(verdict, m.locked));
+}
+
+void Detector::end_event(const std::optional<Event>& event, Records& records) const
+{
+    if (event)
+        records.push_back(d_writer.event("event", *event));
+}
+
+bool Detector::breaks_at(uint64_t position, const StreamMark& mark) const
+{
+    return position > 0 &&
+           ((mark.time && std::abs(d_writer.samples_lost(position, *mark.time)) > 1) ||
+            differs(mark.center_hz, d_writer.center_hz, 0.5) ||
+            differs(mark.sample_rate_hz, d_writer.sample_rate_hz, 1e-6 * d_writer.sample_rate_hz));
+}
+
+void Detector::mark(uint64_t position, const StreamMark& mark, Records& records)
+{
+    const bool breaks = breaks_at(position, mark);
+    const bool retuned = differs(mark.center_hz, d_writer.center_hz, 0.5);
+    const bool rate_changed =
+        differs(mark.sample_rate_hz, d_writer.sample_rate_hz, 1e-6 * d_writer.sample_rate_hz);
+    const int64_t lost = mark.time ? d_writer.samples_lost(position, *mark.time) : -1;
+    if (breaks)
+        end_event(d_events.close(), records);
+    if (breaks && (retuned || rate_changed))
+        d_judge.forget();
+    if (mark.time)
+        d_writer.set_time(position, *mark.time);
+    if (mark.center_hz)
+        d_writer.center_hz = mark.center_hz;
+    if (mark.sample_rate_hz > 0 && std::isfinite(*mark.sample_rate_hz))
+        d_writer.sample_rate_hz = *mark.sample_rate_hz;
+    if (breaks)
+        records.push_back(d_writer.gap(position,
+                                       0,
+                                       rate_changed ? "the sample rate changed"
+                                       : retuned    ? "the receiver was retuned"
+                                       : lost > 0   ? "samples were lost"
+                                                    : "the clock was set back",
+                                       lost >= 0 ? std::optional<uint64_t>(lost) : std::nullopt));
+}
+
+void Detector::calibrate(size_t snapshots, bool fixed_gain, const std::string& path)
+{
+    if (snapshots < Calibration::fewest_snapshots || snapshots > Calibration::most_snapshots)
+        throw std::invalid_argument(text("a profile takes from ",
+                                         Calibration::fewest_snapshots,
+                                         " to ",
+                                         Calibration::most_snapshots,
+                                         " snapshots"));
+    d_learning =
+        Learning{ { d_writer.sample_rate_hz, Geometry(d_settings.snapshot_symbols), fixed_gain },
+                  snapshots,
+                  path };
+}
+
+void Detector::continue_calibration(const Snapshot& snapshot,
+                                    const Verdict& verdict,
+                                    Records& records)
+{
+    const auto conclude = [&](const char* name, const std::string& message) {
+        records.push_back(d_writer.notice(snapshot.start, snapshot.count, name, message));
+        d_learning.reset();
+    };
+    // An event against an old profile may only mean that the station has changed, which is why
+    // one calibrates again. Interference that shows without a profile is beyond doubt.
+    const bool jammed =
+        verdict.interference.value_or(false) && !verdict.cnr_db && verdict.carrier.modulation;
+    if (d_events.is_open() && (jammed || !d_profile || verdict.overwhelming))
+        return conclude("calibration_failed", "cannot calibrate: there is interference");
+    d_learning->calibration.add(snapshot);
+    if (d_learning->calibration.snapshots() < d_learning->snapshots)
+        return;
+    try {
+        auto learned = std::make_shared<const Profile>(
+            d_learning->calibration.finish(d_settings.first_sample));
+        if (!d_learning->path.empty())
+            learned->save(d_learning->path);
+        std::atomic_store(&d_profile, learned);
+        d_profile_name = d_learning->path.empty() ? "learned while running" : d_learning->path;
+        end_event(d_events.close(), records);
+        conclude("calibrated",
+                 text("a profile from ", learned->baseline.snapshots, " snapshots is in force"));
+    } catch (const std::runtime_error& error) {
+        conclude("calibration_failed", error.what());
+    }
+}
+
+void Detector::finish(Records& records)
+{
+    end_event(d_events.close(), records);
+    Record summary = { { "type", "summary" },
+                       { "sample_rate", d_writer.sample_rate_hz },
+                       { "events", d_events.count() } };
+    d_link.summarise(d_writer, summary);
+    summary["model"] = d_model.name();
+    summary["profile"] = d_profile ? Record(d_profile_name) : Record();
+    summary["versions"] = { { "agon", AGON_VERSION },
+                            { "records", 1 },
+                            { "onnxruntime", Ort::GetVersionString() } };
+    records.push_back(std::move(summary));
+}
+
+} // namespace agon

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/calibration.h"
+#include "dsp/detection/link_watch.h"
+
+namespace agon {
+
+struct DetectorSettings {
+    double sample_rate_hz = 0;
+    std::string model_path;
+    std::string profile_path; //!< empty for none
+    double false_alarm_rate = 0.001;
+    double false_events_per_day = 0.1;
+    int snapshot_symbols = default_snapshot_symbols;
+    std::optional<double> center_hz;
+    uint64_t first_sample = 0; //!< added to every position in a record
+};
+
+//! What gr-uhd's tags say of one sample.
+struct StreamMark {
+    std::optional<Timestamp> time;
+    std::optional<double> center_hz, sample_rate_hz;
+};
+
+using Records = std::vector<Record>;
+
+//! From the canceller's snapshots to records. Only inspect() may be called from several threads.
+class Detector
+{
+public:
+    explicit Detector(const DetectorSettings& settings);
+
+    const Model& model() const { return d_model; }
+    std::shared_ptr<const Profile> profile() const { return std::atomic_load(&d_profile); }
+
+    //! Runs the network on a measured snapshot's image, as `patcher` gives it.
+    void inspect(Snapshot& snapshot, std::vector<float> tokens) const;
+    //! Takes every snapshot, in order, after inspect(). Its own record is added last.
+    void report(const Snapshot& snapshot, Records& records);
+
+    //! Whether samples were lost, or the receiver was retuned, just before this one.
+    bool breaks_at(uint64_t position, const StreamMark& mark) const;
+    //! If the stream breaks here, report() must have had everything before `position`.
+    void mark(uint64_t position, const StreamMark& mark, Records& records);
+
+    /*!
+     * Learns a profile from the next `snapshots`, puts it in force, and saves it if given a path.
+     * A `calibrated` or `calibration_failed` notice says how it went.
+     */
+    void calibrate(size_t snapshots, bool fixed_gain, const std::string& path);
+
+    //! Closes an open event, and adds the summary.
+    void finish(Records& records);
+
+private:
+    void end_event(const std::optional<Event>& event, Records& records) const;
+    void continue_calibration(const Snapshot& snapshot, const Verdict& verdict, Records& records);
+
+    struct Learning {
+        Calibration calibration;
+        size_t snapshots;
+        std::string path;
+    };
+
+    const DetectorSettings d_settings;
+    const Model d_model;
+    std::shared_ptr<const Profile> d_profile;
+    std::string d_profile_name;
+    Judge d_judge;
+    EventJoiner d_events;
+    LinkWatch d_link;
+    RecordWriter d_writer;
+    std::optional<Learning> d_learning;
+};
+
+} // namespace agon

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Joins verdicts into events, by sequential tests: two that raise and one that clears.
+#pragma once
+
+#include "dsp/detection/verdict.h"
+
+namespace agon {
+
+//! A run of snapshots.
+class Stretch
+{
+public:
+    void add(const Verdict& verdict);
+    void append(const Stretch& later);
+    bool empty() const { return d_snapshots == 0; }
+    uint64_t start() const { return d_start; }
+    uint64_t end() const { return d_end; }
+    Interferer interferer() const;
+
+    //! The mean of each of a verdict's two scores, and its variance, within the range that matters.
+    struct Level {
+        float mean, variance;
+    };
+    Level level(size_t which) const;
+
+private:
+    size_t d_snapshots = 0;
+    uint64_t d_start = 0, d_end = 0;
+    CarrierOutline d_carrier;
+    Description d_mean, d_first, d_last;
+    double d_scores[2] = {}, d_squares[2] = {};
+};
+
+struct Event {
+    uint64_t id, raised_at;
+    Stretch stretch;
+};
+
+class EventJoiner
+{
+public:
+    EventJoiner(double sample_rate_hz, double false_events_per_day);
+
+    struct Change {
+        std::optional<Event> started, ended;
+    };
+    Change add(const Verdict& verdict);
+    //! Ends the open event, if any, and forgets all evidence.
+    std::optional<Event> close();
+
+    bool is_open() const { return d_event.has_value(); }
+    uint64_t count() const { return d_count; }
+
+private:
+    //! Page's cumulative sum, with the snapshots since it was last at zero.
+    struct Test {
+        double sum = 0;
+        Stretch stretch;
+        void add(double evidence, const Verdict& verdict);
+    };
+    bool clears(const Verdict& verdict);
+
+    double d_samples_per_false_event;
+    Test d_strong, d_weak, d_clearing;
+    std::optional<Event> d_event;
+    size_t d_unjudged = 0;
+    uint64_t d_count = 0;
+};
+
+} // namespace agon

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/detection/judge.h"
+
+#include "dsp/numeric.h"
+
+namespace agon {
+namespace {
+
+constexpr float highest_score = 8;
+// The station's drift is followed far more slowly than a weak interferer is found, and only so
+// far: one that creeps up beyond three spreads is reported.
+constexpr float drift_snapshots = 1024, most_drift = 3;
+constexpr size_t drift_delay = 128;
+constexpr float fewest_snapshots_to_integrate = 16;
+
+const char* reason_for(Snapshot::State state)
+{
+    switch (state) {
+    case Snapshot::State::no_carrier:
+        return "no carrier";
+    case Snapshot::State::unknown_signal:
+        return "no lock: the signal is too weak, or not of a modulation that can be cancelled";
+    case Snapshot::State::not_finite:
+        return "samples are NaN or infinite";
+    case Snapshot::State::partial:
+        return "less than a snapshot";
+    default:
+        return "no lock: the carrier has faded or gone";
+    }
+}
+
+} // namespace
+
+Judge::Judge(const Model& model, double false_alarm_rate)
+    : d_model(model), d_threshold(score_of(-std::log(false_alarm_rate)))
+{
+    if (!(false_alarm_rate >= 1e-9 && false_alarm_rate <= 0.5))
+        throw std::invalid_argument("the false alarm rate must be from 1e-9 to 0.5");
+}
+
+void Judge::forget()
+{
+    d_memory.forget();
+    d_profile.reset();
+    d_was_heard = false;
+}
+
+void Judge::adopt(const std::shared_ptr<const Profile>& profile)
+{
+    d_profile = profile;
+    if (profile)
+        d_memory.recall(*profile);
+    d_drift = d_carrier_change_db = 0;
+    d_recent.clear();
+}
+
+Verdict Judge::judge(const Snapshot& snapshot, const Findings* findings, bool during_event)
+{
+    const Measurement& m = snapshot.measurement;
+    Verdict verdict;
+    verdict.start = snapshot.start;
+    verdict.count = snapshot.count;
+    verdict.carrier = m.carrier;
+    if (findings && findings->profile != d_profile)
+        adopt(findings->profile);
+    const auto jamming =
+        findings ? d_memory.jamming(m, *findings, d_was_heard) : CleanMemory::Jamming::none;
+    const bool jammed = jamming != CleanMemory::Jamming::none;
+    const bool watched_raw = findings && findings->profile && !m.carrier.modulation &&
+                             findings->assessment.comparison.carrier_change > 0.1f;
+    d_was_heard = m.locked || jammed;
+    if (!d_was_heard && !watched_raw) {
+        verdict.reason = reason_for(snapshot.state);
+        return verdict;
+    }
+
+    // Without a profile a station's own bias is in every snapshot, so it takes more to count.
+    verdict.raising_score = score_of(-std::log(findings->profile ? 1e-3 : 1e-4));
+    verdict.description = d_memory.describe(m, *findings, jamming);
+    if (jammed) {
+        verdict.interference = true;
+        verdict.probability = 1;
+        verdict.score = highest_score;
+        return verdict;
+    }
+
+    const float logit = findings->network.logit;
+    const float score = score_of(
+        d_model.surprise(logit, findings->profile ? findings->profile->baseline.snapshots : 0));
+    verdict.score = std::min(score - std::max(d_drift, 0.0f), highest_score);
+    verdict.interference = verdict.score > d_threshold;
+    verdict.probability = 1 / (1 + std::exp(-logit));
+    if (!m.locked)
+        return verdict;
+
+    const float floor = findings->assessment.comparison.floor;
+    const bool is_clean = verdict.score < verdict.raising_score && !during_event;
+    const float noise =
+        is_clean ? m.noise_density
+                 : std::min(m.noise_density, floor * d_memory.noise_over_floor(m.carrier));
+    verdict.cnr_db = to_db(m.carrier_density / (noise * (1 + m.carrier.rolloff)));
+    if (m.seam)
+        return verdict;
+    verdict.overwhelming = verdict.score > verdict.raising_score + 1 &&
+                           band_mean(m, verdict.description.excess) > (findings->profile ? 1 : 3);
+    if (is_clean)
+        d_memory.remember(m, *findings);
+    if (findings->profile && findings->profile->baseline.snapshots >= fewest_snapshots_to_integrate)
+        weigh_slowly(*findings, during_event, verdict);
+    return verdict;
+}
+
+void Judge::weigh_slowly(const Findings& findings, bool during_event, Verdict& verdict)
+{
+    const Profile& profile = *findings.profile;
+    const float score = findings.assessment.evidence.scores[evidence::matched];
+    const float change_db = to_db(findings.assessment.comparison.carrier_change);
+    const float learning_error = std::max(0.0f, 3 / std::sqrt(profile.baseline.snapshots) - 0.15f);
+    const float wander = 3 * profile.slow_spread / profile.safe_spread(evidence::matched);
+    // Distortion follows the carrier's power, so a moving link is not integrated so deep.
+    const float motion = std::max(0.0f, std::abs(change_db - d_carrier_change_db) - 0.2f);
+    verdict.weak_score = score - d_drift;
+    verdict.weak_allowance = learning_error + wander + motion;
+
+    d_carrier_change_db += (change_db - d_carrier_change_db) / drift_snapshots;
+    if (during_event) {
+        d_recent.clear();
+        return;
+    }
+    d_recent.push_back(std::clamp(score, d_drift - 4, d_drift + 4));
+    if (d_recent.size() > drift_delay) {
+        d_drift = std::clamp(
+            d_drift + (d_recent.front() - d_drift) / drift_snapshots, -most_drift, most_drift);
+        d_recent.pop_front();
+    }
+}
+
+Judge::Limits
+Judge::limits(const Measurement& m, const Findings& findings, const Verdict& verdict) const
+{
+    const Evidence& found = findings.assessment.evidence;
+    const auto as_inr_db = [&](double rise) {
+        return to_db(rise / (1 + m.carrier.rolloff) / (1 - m.hidden));
+    };
+    if (!findings.profile) {
+        const double limit = std::pow(10, d_model.blind_limit_db() / 10);
+        return { as_inr_db(limit - std::min<double>(found.matched_ratio, 1)), {} };
+    }
+    // Raw, a same-width interferer cannot be told from a stronger carrier.
+    if (!m.locked)
+        return { INFINITY, {} };
+    const double spread = found.matched_spread * findings.profile->safe_spread(evidence::matched) *
+                          band_mean(m, findings.assessment.comparison.expected) /
+                          findings.assessment.comparison.floor;
+    constexpr double nine_in_ten = 1.28, cost_of_other_kinds = 0.5;
+    Limits result{ as_inr_db(spread * (d_threshold + std::max(d_drift, 0.0f) + nine_in_ten +
+                                       cost_of_other_kinds)),
+                   {} };
+    if (verdict.weak_score)
+        result.integrated_inr_db = as_inr_db(spread * (0.72 + verdict.weak_allowance));
+    return result;
+}
+
+} // namespace agon

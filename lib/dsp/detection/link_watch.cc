@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/detection/link_watch.h"
+
+#include "dsp/text.h"
+
+#include <utility>
+
+namespace agon {
+namespace {
+
+constexpr size_t snapshots_until_lost = 2;
+constexpr double drop_db = 3;
+constexpr float short_profile_snapshots = 64;
+
+} // namespace
+
+void LinkWatch::add(const Measurement& m,
+                    const Verdict& verdict,
+                    const Profile* profile,
+                    const std::optional<Judge::Limits>& limits,
+                    const RecordWriter& writer,
+                    std::vector<Record>& records)
+{
+    const auto notice = [&](const char* name, const std::string& message) {
+        records.push_back(writer.notice(verdict.start, verdict.count, name, message));
+    };
+    const auto describe = [&](const CarrierOutline& carrier) {
+        return text(std::setprecision(6),
+                    carrier.modulation ? name_of(*carrier.modulation) : "a signal",
+                    " of ",
+                    carrier.symbol_rate * writer.sample_rate_hz,
+                    carrier.modulation ? " Bd" : " Hz",
+                    " at an offset of ",
+                    std::lround(carrier.center * writer.sample_rate_hz),
+                    " Hz");
+    };
+
+    d_samples_in += verdict.count;
+    if (!verdict.interference) {
+        d_unjudged[verdict.reason] += verdict.count;
+        if (m.carrier.symbol_rate == 0 || m.length == 0) // a gap says nothing of the carrier
+            return;
+        if (d_missing++ == 0)
+            d_missing_from = verdict.start;
+        if (d_missing >= snapshots_until_lost && std::exchange(d_present, false))
+            records.push_back(
+                writer.notice(d_missing_from,
+                              verdict.start + verdict.count - d_missing_from,
+                              "carrier_lost",
+                              "the carrier has faded or gone; nothing is judged until it is back"));
+        return;
+    }
+    d_missing = 0;
+    d_samples_judged += verdict.count;
+    d_flagged += *verdict.interference;
+    if (m.carrier.modulation && !verdict.cnr_db) // jammed
+        return;
+
+    const bool is_another =
+        d_carrier && !(d_carrier->same_rate(m.carrier) &&
+                       d_carrier->overlaps(m.carrier.center, m.carrier.symbol_rate));
+    if (is_another) {
+        d_usual_cnr_db.reset();
+        d_reported_profile = nullptr;
+    }
+    if (!std::exchange(d_present, true) || is_another)
+        notice("carrier_found", describe(m.carrier));
+    d_carrier = m.carrier;
+
+    const bool fits = profile && profile->fits(m.carrier);
+    d_profile_applied |= fits;
+    if (profile && std::exchange(d_reported_profile, profile) != profile) {
+        if (!fits)
+            notice("profile_mismatch",
+                   "the profile is for " + describe(profile->baseline.carrier) +
+                       ", and is not applied to this carrier");
+        else if (profile->baseline.snapshots < short_profile_snapshots)
+            notice("short_profile",
+                   text("the profile rests on ",
+                        profile->baseline.snapshots,
+                        " snapshots, too few to confirm the false alarm rate, so thresholds err "
+                        "towards quiet"));
+    }
+
+    if (limits) {
+        d_limit_db.add(limits->snapshot_inr_db);
+        d_integrated_limit_db.add(limits->integrated_inr_db);
+    }
+    if (!verdict.cnr_db)
+        return;
+    d_cnr_db.add(verdict.cnr_db);
+    ++d_modulations[size_t(*m.carrier.modulation)];
+    if (*verdict.interference || m.seam)
+        return;
+    if (!d_usual_cnr_db)
+        d_usual_cnr_db = fits ? std::max(*verdict.cnr_db, profile->cnr_db()) : *verdict.cnr_db;
+    const double below_db = *d_usual_cnr_db - *verdict.cnr_db;
+    if (below_db < 0)
+        *d_usual_cnr_db -= below_db / 8;
+    if (below_db > drop_db && !std::exchange(d_dropped, true))
+        notice("cnr_drop",
+               text(std::fixed,
+                    std::setprecision(1),
+                    "C/N has dropped from ",
+                    *d_usual_cnr_db,
+                    " to ",
+                    *verdict.cnr_db,
+                    " dB: a fade, or interference wider than the sampled band"));
+    d_dropped &= below_db > drop_db / 2;
+}
+
+void LinkWatch::summarise(const RecordWriter& writer, Record& summary) const
+{
+    summary["samples_in"] = d_samples_in;
+    summary["samples_judged"] = d_samples_judged;
+    summary["samples_not_judged"] = d_unjudged;
+    summary["snapshots_flagged"] = d_flagged;
+    summary["carriers"] = Record::array();
+    if (!d_carrier)
+        return;
+    CarrierOutline usual = *d_carrier;
+    if (usual.modulation)
+        usual.modulation = Modulation(std::max_element(d_modulations.begin(), d_modulations.end()) -
+                                      d_modulations.begin());
+    Record carrier = writer.carrier(usual);
+    carrier["cnr_db"] = decibels(d_cnr_db.value());
+    carrier["profile_applied"] = d_profile_applied;
+    carrier["weakest_inr_db"] = decibels(d_limit_db.value());
+    carrier["weakest_integrated_inr_db"] = decibels(d_integrated_limit_db.value());
+    summary["carriers"].push_back(std::move(carrier));
+}
+
+} // namespace agon

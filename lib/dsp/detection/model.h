@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/features.h"
+
+#include <memory>
+
+namespace Ort {
+struct Session;
+}
+
+namespace agon {
+
+enum class Kind { carrier, tone, sweep, pulsed, wideband };
+constexpr std::array<const char*, 5> kind_names = {
+    "carrier", "tone", "sweep", "pulsed", "wideband"
+};
+using KindShares = std::array<float, kind_names.size()>;
+
+//! A trained detector: one ONNX file, whose metadata says how to feed it and read it.
+class Model
+{
+public:
+    static constexpr int format_version = 1;
+
+    //! Throws std::invalid_argument, saying why, if the file does not fit this release.
+    explicit Model(const std::string& path);
+    ~Model();
+
+    const std::string& name() const { return d_name; }
+    const PatchShape& shape() const { return d_shape; }
+
+    struct Output {
+        float logit = 0;
+        KindShares kinds{};
+    };
+    //! Any thread may call, and does all the work itself.
+    Output run(float* tokens, float* statistics) const;
+
+    //! −ln of the share of clean snapshots that score higher, given a profile this long (0: none).
+    double surprise(float logit, float profile_snapshots) const;
+    //! Without a profile, the rise over the floor at which a same-width interferer is seen.
+    double blind_limit_db() const { return d_blind_limit_db; }
+
+private:
+    struct Tail {
+        float fewest_snapshots;
+        std::vector<double> logits, surprises; //!< both rising
+    };
+    void read_metadata(const std::string& text);
+
+    std::unique_ptr<Ort::Session> d_session;
+    std::string d_name;
+    PatchShape d_shape;
+    std::vector<Tail> d_tails;
+    double d_blind_limit_db;
+};
+
+} // namespace agon

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/detection/records.h"
+
+#include <cstdio>
+#include <ctime>
+
+namespace agon {
+namespace {
+
+// A device clock that was never set counts from about zero, and is no date.
+constexpr uint64_t earliest_date_s = 315532800;  // 1980
+constexpr uint64_t latest_date_s = 253370764800; // 9999
+
+std::string rfc_3339(Timestamp time, double later_s)
+{
+    const double whole = std::floor(later_s);
+    const int64_t nanoseconds = std::llround((time.fraction_s + (later_s - whole)) * 1e9);
+    const std::time_t seconds =
+        time.whole_s + static_cast<int64_t>(whole) + nanoseconds / 1000000000;
+    std::tm parts;
+    char result[48];
+    const size_t length = std::strftime(result, sizeof result, "%FT%T", gmtime_r(&seconds, &parts));
+    std::snprintf(result + length,
+                  sizeof result - length,
+                  ".%09dZ",
+                  static_cast<int>(nanoseconds % 1000000000));
+    return result;
+}
+
+template <class T>
+Record or_null(bool known, const T& value)
+{
+    return known ? Record(value) : Record();
+}
+
+} // namespace
+
+Record decibels(std::optional<double> value)
+{
+    return or_null(value && std::isfinite(*value), std::round(value.value_or(0) * 100) / 100);
+}
+
+int64_t RecordWriter::samples_lost(uint64_t position, Timestamp time) const
+{
+    if (!d_time)
+        return 0;
+    const double elapsed_s = static_cast<int64_t>(time.whole_s - d_time->whole_s) +
+                             (time.fraction_s - d_time->fraction_s);
+    return std::llround(elapsed_s * sample_rate_hz) -
+           static_cast<int64_t>(position - d_time_position);
+}
+
+Record RecordWriter::begin(const char* type, uint64_t start, uint64_t count) const
+{
+    Record record = Record::object();
+    record.get_ref<Record::object_t&>().reserve(16);
+    record["type"] = type;
+    record["sample_start"] = d_first_sample + start;
+    record["sample_count"] = count;
+    record["time"] = nullptr;
+    if (d_time && d_time->whole_s >= earliest_date_s && d_time->whole_s < latest_date_s)
+        record["time"] =
+            rfc_3339(*d_time, static_cast<int64_t>(start - d_time_position) / sample_rate_hz);
+    return record;
+}
+
+Record RecordWriter::snapshot(const Verdict& verdict, bool locked) const
+{
+    const bool judged = verdict.interference.has_value(),
+               flagged = verdict.interference.value_or(false);
+    const Interferer interferer =
+        flagged ? interpret(verdict.description, verdict.carrier) : Interferer{};
+    Record record = begin("snapshot", verdict.start, verdict.count);
+    record["carrier"] = or_null(verdict.carrier.symbol_rate > 0, 0);
+    record["interference"] = or_null(judged, flagged);
+    record["reason"] = judged ? Record() : Record(verdict.reason);
+    record["probability"] = or_null(judged, std::round(verdict.probability * 1e6) / 1e6);
+    record["locked"] = locked;
+    record["modulation"] = locked ? Record(name_of(*verdict.carrier.modulation)) : Record();
+    record["symbol_rate"] = or_null(locked, verdict.carrier.symbol_rate * sample_rate_hz);
+    record["cnr_db"] = decibels(verdict.cnr_db);
+    record["inr_db"] = decibels(interferer.inr_db);
+    record["kind"] = or_null(flagged, kind_names[size_t(interferer.kind)]);
+    return record;
+}
+
+Record RecordWriter::event(const char* type, const Event& event) const
+{
+    const Interferer interferer = event.stretch.interferer();
+    Record record = begin(type, event.stretch.start(), event.stretch.end() - event.stretch.start());
+    record["carrier"] = 0;
+    record["id"] = event.id;
+    record["raised_at"] = d_first_sample + event.raised_at;
+    record["kind"] = kind_names[size_t(interferer.kind)];
+    record["inr_db"] = decibels(interferer.inr_db);
+    record["cir_db"] = decibels(interferer.cir_db);
+    record["freq_lower_hz"] = frequency_hz(interferer.lower);
+    record["freq_upper_hz"] = frequency_hz(interferer.upper);
+    return record;
+}
+
+Record RecordWriter::notice(uint64_t start,
+                            uint64_t count,
+                            const char* name,
+                            const std::string& message) const
+{
+    Record record = begin("notice", start, count);
+    record["carrier"] = 0;
+    record["notice"] = name;
+    record["message"] = message;
+    return record;
+}
+
+Record RecordWriter::gap(uint64_t start,
+                         uint64_t count,
+                         const char* reason,
+                         std::optional<uint64_t> samples_lost) const
+{
+    Record record = begin("gap", start, count);
+    record["reason"] = reason;
+    record["samples_lost"] = or_null(samples_lost.has_value(), samples_lost.value_or(0));
+    return record;
+}
+
+Record RecordWriter::carrier(const CarrierOutline& outline) const
+{
+    return { { "carrier", 0 },
+             { "center_hz", frequency_hz(outline.center) },
+             { "symbol_rate",
+               or_null(outline.modulation.has_value(), outline.symbol_rate * sample_rate_hz) },
+             { "bandwidth_hz", 2 * outline.half_width() * sample_rate_hz },
+             { "rolloff",
+               or_null(outline.modulation.has_value(), std::round(outline.rolloff * 100) / 100) },
+             { "modulation",
+               outline.modulation ? Record(name_of(*outline.modulation)) : Record() } };
+}
+
+} // namespace agon
