@@ -61,6 +61,21 @@ def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
     add("--invert", action="store_true", help="undo a mirrored spectrum (oscillator above signal)")
 
 
+def add_carrier_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add ``offset`` and ``symbol_rate`` (hertz, or None), and ``snapshot_symbols``."""
+    add = parser.add_argument_group("choosing the carrier (default: the strongest)").add_argument
+    add("--offset", type=frequency, metavar="HZ", help="its distance from the centre of the band")
+    add("--symbol-rate", type=frequency, metavar="HZ", help="its symbol rate, such as 72k")
+    add(
+        "--snapshot-symbols",
+        type=int,
+        default=6554,
+        metavar="N",
+        help="symbols a decision, from 819 to 26214; fewer suit a slow or short recording, "
+        "more see weaker interference (default: %(default)s)",
+    )
+
+
 def recording_from(arguments: argparse.Namespace) -> "Recording":
     """Open the recording that the command line names."""
     from agon_dsp.recordings import open_recording
