@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Makes the `field` model, from simulation to the exported file."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agon_dsp import _native
+from agon_lab.network.agon import Agon
+from agon_lab.network.config import FIELD
+from agon_lab.simulation.interferers import KINDS
+from agon_lab.training.examples import Examples
+from agon_lab.training.export import export_onnx, save_weights
+from agon_lab.training.generation import MODULATION_CLASSES, make_examples
+from agon_lab.training.recipes import Recipe
+from agon_lab.training.thresholds import blind_limit_db, measure_thresholds
+from agon_lab.training.trainer import predict, print_to_stderr, train
+
+FORMAT_VERSION = 1
+# Keep these streams of random numbers apart from each other, and from every evaluation.
+_TRAINING_SEEDS, _VALIDATION_SEEDS = 101, 102
+
+
+def train_field(recipe: Recipe, inputs: str, output: Path, work_folder: Path) -> None:
+    """Writes `output` and its weights. `work_folder` holds what a second call resumes from."""
+    examples, validation = (
+        make_examples(
+            (stream, recipe.schedule.seed), stations, work_folder / "examples", print_to_stderr
+        )
+        for stream, stations in (
+            (_TRAINING_SEEDS, recipe.stations),
+            (_VALIDATION_SEEDS, recipe.validation_stations),
+        )
+    )
+    config = replace(FIELD, use_image=inputs != "statistics", use_statistics=inputs != "image")
+    schedule = replace(recipe.schedule, image_dropout=0) if inputs == "image" else recipe.schedule
+    network = train(config, schedule, examples, validation[:50000], work_folder / inputs)
+    recipe_used = asdict(replace(recipe, schedule=schedule)) | {
+        "inputs": inputs,
+        "examples": len(examples),
+    }
+    save_weights(network, output.with_suffix(".safetensors"))
+    export_onnx(network, output, describe(network, validation, output.stem, recipe_used))
+
+
+def describe(
+    network: Agon, validation: Examples, name: str, recipe: dict[str, Any]
+) -> dict[str, Any]:
+    """The metadata that the blocks configure themselves from."""
+    logits = predict(network, validation)["logit"]
+    thresholds = measure_thresholds(logits, validation)
+    blind = thresholds[0]
+    blind_threshold = np.interp(-1e-3, -np.array(blind["false_alarm_rates"]), blind["logits"])
+    config = network.config
+    return {
+        "format_version": FORMAT_VERSION,
+        "name": name,
+        "front_end": {
+            "form": "spectrogram",
+            "channels": ["signal", "residual"],
+            "columns": config.columns,
+            "bins": config.bins,
+            "patch_columns": config.patch_columns,
+            "patch_bins": config.patch_bins,
+            "statistics": _native.STATISTIC_NAMES,
+        },
+        "kinds": KINDS,
+        "modulations": MODULATION_CLASSES,
+        "thresholds": thresholds,
+        "blind_limit_db": blind_limit_db(logits, validation, blind_threshold),
+        "recipe": recipe,
+    }

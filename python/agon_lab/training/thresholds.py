@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Measures, on held-back stations, what a trained network's logits mean."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agon_dsp import _native
+from agon_lab.training.examples import Examples
+from agon_lab.training.generation import BLIND_SAME_WIDTH, FEWEST_PROFILE_SNAPSHOTS, QUIRK
+
+FALSE_ALARM_RATES = (0.999, 0.99, 0.9, 0.7, 0.5, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
+FEWEST_ABOVE = 10  # clean snapshots over a threshold, for it to count as measured
+
+
+def measure_thresholds(logits: NDArray[np.float32], examples: Examples) -> list[dict[str, Any]]:
+    """For each length of profile, the logits that given shares of clean snapshots exceed."""
+    decided = ~examples.interfered & (examples.weight > 0)
+    tables = []
+    for group, fewest_snapshots in enumerate(FEWEST_PROFILE_SNAPSHOTS):
+        clean = logits[decided & (examples.group % QUIRK == group)].astype(float)
+        rates = [rate for rate in FALSE_ALARM_RATES if rate * len(clean) >= FEWEST_ABOVE]
+        if len(rates) < 2:
+            raise ValueError("too few validation stations to measure thresholds on")
+        levels = np.quantile(clean, 1 - np.array(rates)) + 1e-4 * np.arange(len(rates))
+        tables.append(
+            {
+                "fewest_profile_snapshots": fewest_snapshots,
+                "clean_snapshots": len(clean),
+                "false_alarm_rates": rates,
+                "logits": levels.round(5).tolist(),
+            }
+        )
+    return tables
+
+
+def blind_limit_db(logits: NDArray[np.float32], examples: Examples, threshold: float) -> float:
+    """The band's rise over the floor from which nine in ten same-width interferers are seen."""
+    rows = (examples.group & BLIND_SAME_WIDTH > 0) & (examples.weight > 0)
+    compressed = examples.statistics[rows, _native.STATISTIC_NAMES.index("matched_db")]
+    order = np.argsort(compressed)
+    rises_db, seen = np.sinh(compressed[order]), logits[rows][order] > threshold
+    # The cut that leaves the fewest surprises, where a miss above it weighs nine sightings below.
+    cost = np.cumsum(seen) + 9 * (np.sum(~seen) - np.cumsum(~seen))
+    return round(float(rises_db[np.argmin(cost)]), 2)
