@@ -92,7 +92,11 @@ find_package(Gnuradio 3.10 REQUIRED)
 file(GLOB block_sources CONFIGURE_DEPENDS lib/*.cc)
 add_library(gnuradio-agon SHARED ${block_sources})
 target_include_directories(gnuradio-agon PUBLIC include)
-target_link_libraries(gnuradio-agon PUBLIC gnuradio::gnuradio-runtime PRIVATE agon-detection)
+target_link_libraries(gnuradio-agon
+    PUBLIC gnuradio::gnuradio-runtime PRIVATE agon-detection ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH library_to_data ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_DATADIR})
+set_source_files_properties(lib/model_path.cc PROPERTIES
+    COMPILE_DEFINITIONS AGON_LIBRARY_TO_DATA="${library_to_data}")
 set_target_properties(gnuradio-agon PROPERTIES
     DEFINE_SYMBOL gnuradio_agon_EXPORTS
     VERSION ${PROJECT_VERSION}

@@ -51,6 +51,7 @@ class recording_source(gr.sync_block):
         self.recording = recording
         self.error: RecordingError | None = None
         self._repeat = repeat
+        self._ended = False
         self._has_loss = any(segment.samples_lost for segment in recording.segments)
         self._rewind()
 
@@ -62,10 +63,14 @@ class recording_source(gr.sync_block):
         _in_flowgraphs.discard(self)
         return True
 
+    def end(self) -> None:
+        """End the stream as if the file ended here, so that the blocks after it flush."""
+        self._ended = True
+
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         out = output_items[0]
         produced = 0
-        while produced < len(out) and self.error is None:
+        while produced < len(out) and self.error is None and not self._ended:
             if self._position == self.recording.sample_count:
                 if not self._repeat:
                     break

@@ -3,6 +3,8 @@
 
 namespace py = pybind11;
 
+void bind_event_sink(py::module_& m);
+void bind_interference_monitor(py::module_& m);
 void bind_patcher(py::module_& m);
 void bind_pwvd(py::module_& m);
 
@@ -12,6 +14,8 @@ PYBIND11_MODULE(agon_python, m)
     // Registers the blocks' base classes.
     py::module_::import("gnuradio.gr");
 
+    bind_event_sink(m);
+    bind_interference_monitor(m);
     bind_patcher(m);
     bind_pwvd(m);
 }

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "engine_block.h"
+
+#include "end_of_input.h"
+
+namespace gr::agon {
+namespace {
+
+// Waiting for the workers whenever the input buffer is empty would leave them one snapshot to
+// share. So the block waits for input first, and turns to the workers only after this long.
+constexpr std::chrono::milliseconds input_pause{ 2 }, idle_wake{ 250 };
+constexpr uint64_t most_backlog_items = 1 << 17;
+
+} // namespace
+
+EngineBlock::EngineBlock() { set_tag_propagation_policy(TPP_DONT); }
+
+template <class Work>
+void EngineBlock::end_on_failure(Work work)
+{
+    try {
+        work();
+    } catch (const std::exception& error) {
+        d_ended = true;
+        fail(name(), error.what());
+    }
+}
+
+bool EngineBlock::start()
+{
+    d_has_output = detail()->noutputs() > 0;
+    // A new run begins a new stream; lock() and unlock() carry on with the old one.
+    if (nitems_read(0) == 0 && (d_taken > 0 || d_ended)) {
+        d_tags.clear();
+        d_taken = d_released = d_left_in_buffer = 0;
+        d_settled = true;
+        d_ended = false;
+        clear_error();
+        end_on_failure([&] { restart(); });
+    }
+    return true;
+}
+
+bool EngineBlock::stop()
+{
+    // The scheduler gave no last call: a block downstream ended first, or nothing ever came.
+    if (detail()->done())
+        end_stream();
+    return true;
+}
+
+void EngineBlock::forecast(int, gr_vector_int& required)
+{
+    const bool has_work = d_ended || backlog() > 0 || input_is_exhausted(*this, d_left_in_buffer) ||
+                          (!d_settled && Clock::now() - d_last_input >= input_pause);
+    required[0] = d_left_in_buffer + (has_work ? 0 : 1);
+}
+
+int EngineBlock::general_work(int noutput_items,
+                              gr_vector_int& ninput_items,
+                              gr_vector_const_void_star& input_items,
+                              gr_vector_void_star& output_items)
+{
+    if (!d_ended)
+        end_on_failure([&] { advance(input_items[0], ninput_items[0]); });
+    set_blkd_input_timer_value((d_settled ? idle_wake : input_pause).count());
+    const size_t produced = release_output(noutput_items, output_items);
+    return d_ended && produced == 0 ? int(WORK_DONE) : int(produced);
+}
+
+void EngineBlock::advance(const void* items, size_t available)
+{
+    const bool wait = take_input(items, available) == 0 && backlog() == 0;
+    if (input_is_exhausted(*this, d_left_in_buffer))
+        end_stream();
+    else if (!collect(wait) && wait)
+        d_settled = true;
+}
+
+size_t EngineBlock::take_input(const void* items, size_t available)
+{
+    const size_t first = d_left_in_buffer;
+    const size_t count = backlog() < most_backlog_items ? std::min(available - first, room()) : 0;
+    if (count == 0)
+        return 0;
+    std::vector<tag_t> tags;
+    get_tags_in_window(tags, 0, first, first + count);
+    for (tag_t& tag : tags)
+        tag.offset += d_taken - (nitems_read(0) + first);
+    take(static_cast<const char*>(items) + first * input_signature()->sizeof_stream_item(0),
+         count,
+         tags);
+    d_taken += count;
+    d_settled = false;
+    d_last_input = Clock::now();
+    d_left_in_buffer = d_has_output ? 0 : 1;
+    consume_each(first + count - d_left_in_buffer);
+    return count;
+}
+
+size_t EngineBlock::release_output(size_t space, const gr_vector_void_star& outputs)
+{
+    const size_t count = d_has_output ? std::min<uint64_t>(space, backlog()) : backlog();
+    release(count, outputs);
+    const auto due_end = d_tags.lower_bound(d_released + count);
+    for (auto due = d_tags.begin(); due != due_end; due = d_tags.erase(due))
+        for (size_t port = 0; port < outputs.size(); ++port) {
+            due->second.offset = nitems_written(port) + (due->first - d_released);
+            add_item_tag(port, due->second);
+        }
+    d_released += count;
+    return d_has_output ? count : 0;
+}
+
+void EngineBlock::place(tag_t tag)
+{
+    if (d_has_output)
+        d_tags.emplace(std::max(tag.offset, d_released), tag);
+}
+
+void EngineBlock::settle()
+{
+    while (collect(true)) {
+    }
+}
+
+void EngineBlock::end_stream()
+{
+    if (!std::exchange(d_ended, true))
+        end_on_failure([&] { finish(); });
+}
+
+} // namespace gr::agon

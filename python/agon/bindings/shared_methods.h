@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// What the bindings of several blocks have in common.
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+namespace py = pybind11;
+
+/// `make`, taking a path object wherever it takes a string.
+template <class Block, class... Arguments>
+auto init_with_paths(Block (*make)(Arguments...))
+{
+    return py::init(
+        [make](std::conditional_t<std::is_same_v<Arguments, const std::string&>,
+                                  std::filesystem::path,
+                                  Arguments>... arguments) { return make(arguments...); });
+}
+
+template <class Class>
+void def_fallible(Class& block)
+{
+    using Block = typename Class::type;
+    block
+        .def_property_readonly(
+            "error",
+            [](const Block& self) -> py::object {
+                const auto error = self.error();
+                // It may quote a file's name, which need not be UTF-8.
+                return error ? py::bytes(*error).attr("decode")("utf-8", "replace") : py::none();
+            },
+            "Why the block ended its stream early, or None.")
+        .def(
+            "set_print_error",
+            [](Block& self, bool print) { self.set_print_error(print); },
+            py::arg("print"),
+            "Whether a failure is also printed on standard error, as it is by default.");
+}
+
+template <class Class>
+void def_reporter(Class& block)
+{
+    def_fallible(block);
+    block.def(
+        "summary",
+        [](typename Class::type& self) -> py::object {
+            std::optional<std::string> json;
+            {
+                py::gil_scoped_release unlocked;
+                json = self.summary();
+            }
+            return json ? py::module_::import("json").attr("loads")(*json) : py::none();
+        },
+        "The summary record as a dict, once the flowgraph has ended or been stopped; else None.");
+}

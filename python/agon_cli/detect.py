@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`agon detect`: run the interference monitor over a recording."""
+
+import argparse
+import errno
+import json
+import logging
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from . import options
+from .detect_report import Record, describe
+from .playback import play
+
+if TYPE_CHECKING:
+    from agon_dsp.recordings import Recording
+
+_STANDARD_OUTPUT = "-"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Positions count samples from the start of the file, also with --start. "
+        "The exit status is 0 whenever the job ran, whatever it found."
+    )
+    options.add_recording_arguments(parser)
+    options.add_carrier_arguments(parser)
+
+    add = parser.add_argument_group("detection").add_argument
+    add("--profile", metavar="FILE", help="from `agon calibrate`: finds far weaker interference")
+    add(
+        "--model",
+        default="field",
+        metavar="NAME_OR_FILE",
+        help="a shipped model, or an ONNX file from `agon train` (default: %(default)s)",
+    )
+    add(
+        "--false-alarm-rate",
+        type=float,
+        default=0.001,
+        metavar="P",
+        help="share of clean snapshots that may be flagged (default: %(default)s)",
+    )
+    add(
+        "--false-events-per-day",
+        type=float,
+        default=0.1,
+        metavar="N",
+        help="events that a clean carrier may raise (default: %(default)s)",
+    )
+    add(
+        "--threads",
+        type=int,
+        default=-1,
+        metavar="N",
+        help="worker threads; results do not depend on it (default: one a core, up to 8)",
+    )
+
+    add = parser.add_argument_group("output").add_argument
+    add(
+        "--jsonl",
+        metavar="FILE",
+        help="write every record as JSON Lines; - sends them to standard output, with no table",
+    )
+    add("--annotate", action="store_true", help="write events into the recording's SigMF metadata")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    recording = options.recording_from(arguments)
+    if arguments.jsonl not in (None, _STANDARD_OUTPUT):
+        _refuse_to_overwrite_inputs(arguments, recording)
+    records, interrupted = _detect(arguments, recording)
+
+    prints_records = arguments.jsonl == _STANDARD_OUTPUT
+    if not prints_records:
+        print(describe(records))
+    if interrupted:
+        # Annotating would erase earlier findings in the stretch that was not reached.
+        unwritten = "; no annotations were written" if arguments.annotate else ""
+        print(f"agon: interrupted: results cover only what was read{unwritten}", file=sys.stderr)
+        raise KeyboardInterrupt
+    if arguments.annotate:
+        from agon_dsp.recordings import annotate
+
+        path = annotate(recording, [record for record in records if record["type"] == "event"])
+        print(f"Annotations are in {path}.", file=sys.stderr if prints_records else sys.stdout)
+
+
+def _refuse_to_overwrite_inputs(arguments: argparse.Namespace, recording: "Recording") -> None:
+    from agon_dsp.recordings.sigmf_metadata import DATA_SUFFIX, META_SUFFIX
+
+    output = Path(arguments.jsonl)
+    inputs = {
+        "the recording": recording.dataset.path,
+        "the recording's metadata": recording.dataset.metadata_path,
+        "the profile": arguments.profile,
+        "the model": arguments.model,
+    }
+    for role, path in inputs.items():
+        if path and output.exists() and os.path.exists(path) and output.samefile(path):
+            raise ValueError(f"{output} is {role}; give --jsonl another file")
+    # Even a new file of such a name would later be taken for part of a recording.
+    if output.suffix.lower() in (DATA_SUFFIX, META_SUFFIX):
+        raise ValueError(f"{output} is named like a SigMF recording; give --jsonl another file")
+
+
+def _detect(arguments: argparse.Namespace, recording: "Recording") -> tuple[list[Record], bool]:
+    """Every record but those of snapshots, and whether the user cut the run short."""
+    from gnuradio import agon, gr
+
+    source = agon.recording_source(recording)
+    monitor = agon.interference_monitor(
+        recording.sample_rate_hz,
+        profile=arguments.profile or "",
+        model=arguments.model,
+        false_alarm_rate=arguments.false_alarm_rate,
+        false_events_per_day=arguments.false_events_per_day,
+        offset=arguments.offset,
+        symbol_rate=arguments.symbol_rate,
+        snapshot_symbols=arguments.snapshot_symbols,
+        hold=False,
+        first_sample=recording.start,
+        threads=arguments.threads,
+    )
+    # A stream sink loses nothing, and keeps the snapshots out of Python.
+    with tempfile.NamedTemporaryFile("r", encoding="utf-8", suffix=".jsonl") as findings:
+        sinks = [agon.event_sink(findings.name)]
+        if arguments.jsonl is not None:
+            sinks.append(agon.event_sink(arguments.jsonl, snapshots=True))
+        flowgraph = gr.top_block()
+        flowgraph.connect(source, monitor)
+        for sink in sinks:
+            flowgraph.connect(monitor, sink)
+        # A failure is reported once, by the command.
+        logging.getLogger(type(source).__module__).disabled = True
+        for block in (monitor, *sinks):
+            block.set_print_error(False)
+
+        interrupted = play(flowgraph, source)
+        _raise_first_error(source, monitor, *sinks)
+        return [json.loads(line) for line in findings] or [monitor.summary()], interrupted
+
+
+def _raise_first_error(*blocks: Any) -> None:
+    for error in (str(block.error) for block in blocks if block.error):
+        is_unread = error.endswith(os.strerror(errno.EPIPE))
+        raise BrokenPipeError if is_unread else RuntimeError(error)

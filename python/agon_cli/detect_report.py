@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What `agon detect` tells people: events, notices, and the limits of what was examined."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+Record = dict[str, Any]
+
+_MOST_EVENTS = 50
+_MOST_NOTICES = 12
+
+# By the first words of a snapshot's reason for not being judged.
+_ADVICE = {
+    "no carrier": "check --format and --rate, or point at the carrier with --offset",
+    "no lock": "check --format, pick the carrier with --offset and --symbol-rate, or learn a "
+    "profile with `agon calibrate`, which also serves carriers that cannot be cancelled",
+    "less than a snapshot": "read a longer stretch, or lower --snapshot-symbols (down to 819)",
+    "samples are NaN": "check --format: the file may not hold floats",
+}
+
+
+def describe(records: Sequence[Record]) -> str:
+    """``records`` end with the summary, and need not include snapshots."""
+    rate_hz = records[-1]["sample_rate"]
+    events = [record for record in records if record["type"] == "event"]
+    # A gap that has a length is input that was not judged, which the summary adds up.
+    notices = [
+        record
+        for record in records
+        if record["type"] == "notice" or (record["type"] == "gap" and not record["sample_count"])
+    ]
+    paragraphs = (
+        _shortened(_event_table(events, rate_hz), 1 + _MOST_EVENTS, "events"),
+        _shortened([_notice(record, rate_hz) for record in notices], _MOST_NOTICES, "notices"),
+        list(_closing_lines(records[-1])),
+    )
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def _shortened(lines: list[str], most: int, what: str) -> list[str]:
+    if len(lines) <= most + 1:
+        return lines
+    return [*lines[:most], f"... and {len(lines) - most} more {what}; --jsonl has them all"]
+
+
+def _event_table(events: Sequence[Record], rate_hz: float) -> list[str]:
+    if not events:
+        return []
+    columns = {
+        "event": lambda event: str(event["id"]),
+        "time": lambda event: (
+            event["time"] and event["time"][: len("2000-01-01T00:00:00.000")] + "Z"
+        ),
+        "start": lambda event: _seconds(event["sample_start"] / rate_hz),
+        "sample": lambda event: str(event["sample_start"]),
+        "length": lambda event: _seconds(event["sample_count"] / rate_hz),
+        "kind": lambda event: event["kind"],
+        "INR": lambda event: _decibels(event["inr_db"]),
+        "C/I": lambda event: _decibels(event["cir_db"], sign=""),
+        "from": lambda event: _frequency(event["freq_lower_hz"], rate_hz),
+        "to": lambda event: _frequency(event["freq_upper_hz"], rate_hz),
+    }
+    if not any(event["time"] for event in events):
+        del columns["time"]
+    cells = [[name, *(cell(event) or "?" for event in events)] for name, cell in columns.items()]
+    aligned = [[text.rjust(max(map(len, column))) for text in column] for column in cells]
+    return ["  ".join(row) for row in zip(*aligned, strict=True)]
+
+
+def _notice(record: Record, rate_hz: float) -> str:
+    if record["type"] == "notice":
+        text = f"{record['notice'].replace('_', ' ')}: {record['message']}"
+    else:
+        lost = record["samples_lost"]
+        text = f"gap: {record['reason']}" + (f" ({lost} missing)" if lost else "")
+    return f"At {_seconds(record['sample_start'] / rate_hz)}, {text}"
+
+
+def _closing_lines(summary: Record) -> Iterator[str]:
+    rate_hz, total, judged = (
+        summary["sample_rate"],
+        summary["samples_in"],
+        summary["samples_judged"],
+    )
+    reasons = Counter(summary["samples_not_judged"]).most_common()
+    for carrier in summary["carriers"]:
+        yield f"Watched {_carrier(carrier, rate_hz)}. Only one carrier is watched at a time."
+    if judged:
+        yield f"Judged {_share(judged, total)} of {_seconds(total / rate_hz)}."
+    else:
+        yield f"Nothing could be judged in {_seconds(total / rate_hz)}: interference may be there."
+    for reason, count in reasons:
+        yield f"Not judged, {_share(count, total)}: {reason}."
+    if reasons and judged < total / 2:
+        for words, advice in _ADVICE.items():
+            if reasons[0][0].startswith(words):
+                yield f"To try: {advice}."
+    if judged:
+        yield from _findings(summary)
+
+
+def _findings(summary: Record) -> Iterator[str]:
+    events, flagged = summary["events"], summary["snapshots_flagged"]
+    yield f"{_counted(events, 'event')}; {_counted(flagged, 'snapshot')} flagged."
+    for carrier in summary["carriers"]:
+        limit_db, lasting_db = carrier["weakest_inr_db"], carrier["weakest_integrated_inr_db"]
+        if limit_db is None:
+            continue
+        limit = f"down to an INR of {_decibels(limit_db)} for an interferer as wide as the carrier"
+        if lasting_db is not None and lasting_db < limit_db:
+            limit += f" ({_decibels(lasting_db)} for one that lasts)"
+        yield f"Examined {limit}." if events or flagged else f"What was judged is clean {limit}."
+        if not carrier["profile_applied"]:
+            lack = "The profile does not fit this carrier" if summary["profile"] else "No profile"
+            yield f"{lack}: one from `agon calibrate` reveals far weaker interference."
+
+
+def _carrier(carrier: Record, rate_hz: float) -> str:
+    place = f"at {_frequency(carrier['center_hz'], rate_hz)}"
+    if not carrier["modulation"]:
+        width = _scaled(carrier["bandwidth_hz"], "Hz")
+        return f"a signal {width} wide {place}, which cannot be cancelled"
+    return (
+        f"{carrier['modulation']} of {_scaled(carrier['symbol_rate'], 'Bd')} {place}, "
+        f"C/N {_decibels(carrier['cnr_db'], sign='') or 'unknown'}"
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _share(part: int, whole: int) -> str:
+    """Never rounded to all or nothing."""
+    percent = 100 * part / whole
+    return "100%" if part == whole else "<0.1%" if percent < 0.1 else f"{min(percent, 99.9):.1f}%"
+
+
+def _decibels(value_db: float | None, sign: str = "+") -> str | None:
+    return None if value_db is None else f"{value_db:{sign}.1f} dB"
+
+
+def _seconds(value_s: float) -> str:
+    return f"{value_s * 1e3:.2f} ms" if 0 < value_s < 1 else f"{value_s:.3f} s"
+
+
+def _prefix(value: float) -> tuple[float, str]:
+    return (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e3 else (1, "")
+
+
+def _scaled(value: float, unit: str) -> str:
+    scale, prefix = _prefix(value)
+    return f"{value / scale:.5g} {prefix}{unit}"
+
+
+def _frequency(value_hz: float, rate_hz: float) -> str:
+    """To a ten-thousandth of the sampled band, however high its centre."""
+    scale, prefix = _prefix(max(abs(value_hz), rate_hz / 2))
+    decimals = max(0, math.ceil(math.log10(scale / (rate_hz * 1e-4))))
+    return f"{round(value_hz / scale, decimals) + 0:.{decimals}f} {prefix}Hz"
