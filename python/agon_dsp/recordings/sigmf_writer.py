@@ -30,6 +30,7 @@ def write_sigmf(
     description: str = "",
     annotations: Iterable[Mapping[str, Any]] = (),
     overwrite: bool = False,
+    global_fields: Mapping[str, Any] | None = None,
 ) -> Path:
     """Stream ``chunks`` into a cf32 SigMF pair, and return the metadata file's path.
 
@@ -47,6 +48,7 @@ def write_sigmf(
                 raise RecordingError(f"{target.name} already exists and will not be overwritten")
 
         document = new_document(CF32.name, checked_rate_hz(sample_rate_hz))
+        document["global"].update(global_fields or {})
         if description:
             document["global"]["core:description"] = description
         if center_hz is not None:
