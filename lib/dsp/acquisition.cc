@@ -21,6 +21,36 @@ double zoom_step(const Hump& hump)
     return std::max(1.0, 1 / (zoom_samples_per_width * hump.width));
 }
 
+/*!
+ * The minimum-phase response, as an echo's is, that has the ripple of the carrier's spectrum. It
+ * opens a constellation that is too smeared for decisions. None if there is little ripple.
+ */
+std::optional<Pulse::Knots> echo_response(const Measurement& m, const Pulse& pulse)
+{
+    std::vector<std::pair<double, float>> ripple; // over one symbol rate
+    float mean = 0;
+    for (size_t bin = 0; bin < spectrum_bins; ++bin)
+        if (std::abs(bin_frequency(bin)) < 0.5) {
+            ripple.emplace_back(bin_frequency(bin),
+                                std::log(m.signal[bin] / m.shape[bin] + 1e-30f));
+            mean += ripple.back().second;
+        }
+    mean /= ripple.size();
+    Pulse::Knots response(pulse.knots());
+    float strength = 0;
+    for (int delay = 1; delay <= 16; ++delay) {
+        cfloat cepstrum = 0;
+        for (const auto& [frequency, level] : ripple)
+            cepstrum += (level - mean) / ripple.size() * phasor(frequency * delay);
+        strength += power_of(cepstrum);
+        for (size_t k = 0; k < response.size(); ++k)
+            response[k] += cepstrum * phasor(-pulse.knot_frequency(k) * delay);
+    }
+    for (cfloat& value : response)
+        value = std::exp(value);
+    return strength > 0.015f ? std::optional(response) : std::nullopt;
+}
+
 //! Each round's decisions sharpen the pulse, the rate and the centre for the next.
 std::optional<Acquired> converge(const cfloat* samples,
                                  size_t count,
@@ -44,19 +74,27 @@ std::optional<Acquired> converge(const cfloat* samples,
     bool reshaped = false;
     for (int round = 0; round < 12; ++round) {
         result = cancel(input, carrier, geometry);
+        const bool locked = result.measurement.locked;
+        if (round == 0 && !locked)
+            if (const auto echo = echo_response(result.measurement, carrier.pulse)) {
+                Carrier equalised = carrier;
+                equalised.pulse.filter(*echo);
+                if (auto other = cancel(input, equalised, geometry);
+                    other.update.coherent && other.update.cost < result.update.cost) {
+                    carrier = equalised;
+                    result = other;
+                }
+            }
         if (!result.update.coherent)
             return {};
         follow(carrier, result.update, 1);
         // Until the pulse is right, a wrong modulation can fit best; keep every round open.
         carrier.recent_noise = carrier.usual_noise = 0;
-        if (previous_cost - result.update.cost > 0.01f ||
-            (result.measurement.locked && !reshaped)) {
-            previous_cost = result.update.cost;
-            if (result.measurement.locked && !std::exchange(reshaped, true))
-                carrier.pulse = carrier.pulse.rebased();
-            continue;
-        }
-        break;
+        if (locked && !std::exchange(reshaped, true))
+            carrier.pulse = carrier.pulse.rebased();
+        else if (previous_cost - result.update.cost < 0.01f)
+            break;
+        previous_cost = result.update.cost;
     }
     if (!result.measurement.locked)
         return {};

@@ -10,7 +10,7 @@ namespace agon {
 class Calibration
 {
 public:
-    static constexpr size_t fewest_snapshots = 4;
+    static constexpr size_t fewest_snapshots = 3;
     static constexpr size_t most_snapshots = 20000; //!< 45 MB of measurements
 
     Calibration(double sample_rate_hz, const Geometry& geometry, bool fixed_gain);

@@ -4,6 +4,8 @@
 #include "dsp/numeric.h"
 #include "dsp/symbol_loops.h"
 
+#include <volk/volk.h>
+
 #include <numeric>
 #include <optional>
 
@@ -12,6 +14,15 @@ namespace {
 
 constexpr size_t seam_blocks = 2; // on each side of a jump
 constexpr size_t shortest_part_blocks = 5;
+
+//! A tone or a narrow signal that outweighs the carrier would pass for PSK, but is predictable.
+bool is_predictable(const cfloat* symbols, size_t count)
+{
+    cfloat power, lagged;
+    volk_32fc_x2_conjugate_dot_prod_32fc(&power, symbols, symbols, count);
+    volk_32fc_x2_conjugate_dot_prod_32fc(&lagged, symbols + 1, symbols, count - 1);
+    return std::abs(lagged) > 0.55f * power.real();
+}
 
 //! The likeliest modulation, locked or not: a smaller one must not win by being easier to lock.
 SymbolFit likeliest(const cfloat* symbols, size_t count, const Constellation& expected)
@@ -91,6 +102,8 @@ split_at(size_t block, const cfloat* symbols, size_t count, const Constellation&
 Demodulation
 demodulate(const cfloat* symbols, size_t count, const Constellation& expected, float expected_noise)
 {
+    if (is_predictable(symbols, count))
+        return {};
     Demodulation best{ fit_symbols(symbols, count, expected, Effort::track), {} };
     if (!best.fit.locked || !best.fit.all_points || best.fit.noise > 1.25f * expected_noise) {
         SymbolFit searched = likeliest(symbols, count, expected);

@@ -7,9 +7,10 @@ namespace agon {
 
 Geometry::Geometry(int snapshot_symbols)
 {
-    if (snapshot_symbols < 819 || snapshot_symbols > 26215)
-        throw std::invalid_argument("a snapshot must hold from 819 to 26214 symbols");
-    const long octave = std::lround(std::log2(snapshot_symbols * samples_per_symbol / 2048));
+    if (snapshot_symbols < 256 || snapshot_symbols > 32768)
+        throw std::invalid_argument("snapshot symbols must be from 256 to 32768");
+    const long octave =
+        std::max(0L, std::lround(std::log2(snapshot_symbols * samples_per_symbol / 2048)));
     // 640 samples are 256 symbols. These multiples of it have only small factors, for the FFTs.
     constexpr size_t multiples[] = { 5, 8, 15, 27, 54, 108 };
     length = size_t{ 2048 } << octave;

@@ -16,7 +16,7 @@ constexpr size_t block_symbols = 16;
 
 //! Sizes of one snapshot, in samples at 2.5 a symbol.
 struct Geometry {
-    //! Rounds to a power of two of samples. Throws outside 819 to 26,214 symbols.
+    //! Takes the nearest of 819, 1638, … 26,214 symbols. Throws outside 256 to 32,768.
     explicit Geometry(int snapshot_symbols = default_snapshot_symbols);
 
     size_t length; //!< the snapshot itself

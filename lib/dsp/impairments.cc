@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/impairments.h"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "dsp/impairments.cc"
 #include <hwy/foreach_target.h>
@@ -48,6 +50,43 @@ private:
     Oscillator d_oscillator;
 };
 
+//! The distortion is the carrier times a polynomial in its power.
+struct Amplifier {
+    cfloat coefficients[3];
+    float energy;
+};
+
+//! By Gram-Schmidt, from the sums of power^1..5 and the error's match with carrier·power^0..2.
+Amplifier fit_amplifier(const std::array<double, 5>& moments, const std::array<cfloat, 3>& matches)
+{
+    using Polynomial = std::array<double, 3>;
+    const auto product = [&](const Polynomial& a, const Polynomial& b) {
+        double sum = 0;
+        for (size_t i = 0; i < 9; ++i)
+            sum += a[i / 3] * b[i % 3] * moments[i / 3 + i % 3];
+        return sum;
+    };
+    Polynomial basis[3] = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } };
+    Amplifier result{};
+    for (size_t order = 1; order < 3; ++order) { // the linear part is the pulse's
+        Polynomial& term = basis[order];
+        for (size_t lower = 0; lower < order; ++lower) {
+            const double share = product(term, basis[lower]) /
+                                 (product(basis[lower], basis[lower]) + 1e-6 * moments[0]);
+            for (size_t i = 0; i < 3; ++i)
+                term[i] -= share * basis[lower][i];
+        }
+        cfloat match = 0;
+        for (size_t i = 0; i < 3; ++i)
+            match += float(term[i]) * matches[i];
+        const float energy = product(term, term) + 1e-4 * moments[0];
+        for (size_t i = 0; i < 3; ++i)
+            result.coefficients[i] += float(term[i]) * match / energy;
+        result.energy += power_of(match / std::sqrt(energy));
+    }
+    return result;
+}
+
 Impairments fit_and_remove(const cfloat* signal,
                            cfloat* residual,
                            size_t count,
@@ -65,9 +104,9 @@ Impairments fit_and_remove(const cfloat* signal,
          { ptrdiff_t(-2), ptrdiff_t(-1), ptrdiff_t(count), ptrdiff_t(count + 1) })
         carrier[i] = (signal[i] - residual[i]) * scale;
 
-    Complex on_dc = complex_zero(), on_image = on_dc, on_linear = on_dc, on_cubic = on_dc;
+    Complex on_dc = complex_zero(), on_image = on_dc, on_orders[3] = { on_dc, on_dc, on_dc };
     Real on_drift = zero(), on_bend = on_drift, slopes = on_drift;
-    Real moments[3] = { zero(), zero(), zero() };
+    Real moments[5] = { zero(), zero(), zero(), zero(), zero() };
     TermMaker fitting(carrier, count, dc_frequency);
     for (size_t i = 0; i < count; i += lanes) {
         const Terms terms = fitting.next(i);
@@ -75,19 +114,22 @@ Impairments fit_and_remove(const cfloat* signal,
         const Real early = correlate(error, terms.slope).re;
         on_dc = on_dc + correlate(error, terms.dc);
         on_image = on_image + correlate(error, terms.image);
-        on_linear = on_linear + along;
-        on_cubic = on_cubic + along * terms.power;
+        on_orders[0] = on_orders[0] + along;
+        on_orders[1] = on_orders[1] + along * terms.power;
+        on_orders[2] = on_orders[2] + along * (terms.power * terms.power);
         on_drift += early * terms.time;
         on_bend += early * terms.bend;
         slopes += norm(terms.slope);
-        moments[0] += terms.power;
-        moments[1] += terms.power * terms.power;
-        moments[2] += terms.power * terms.power * terms.power;
+        Real power = terms.power;
+        for (Real& moment : moments) {
+            moment += power;
+            power *= terms.power;
+        }
     }
     const float energy = total(moments[0]) + 1e-6f, slope_energy = total(slopes) + 1e-6f;
-    const float linear_part = total(moments[1]) / energy;
-    const float cubic_energy = total(moments[2]) - linear_part * total(moments[1]) + 1e-3f * energy;
-    const cfloat cubic = (total(on_cubic) - linear_part * total(on_linear)) / cubic_energy;
+    const Amplifier amplifier = fit_amplifier(
+        { energy, total(moments[1]), total(moments[2]), total(moments[3]), total(moments[4]) },
+        { total(on_orders[0]), total(on_orders[1]), total(on_orders[2]) });
     // What lies beyond the band was filtered out; its term would only alias back in.
     const cfloat dc = std::abs(dc_frequency) < 0.5 ? total(on_dc) / float(count) : 0;
     const cfloat image =
@@ -98,15 +140,18 @@ Impairments fit_and_remove(const cfloat* signal,
     TermMaker removing(carrier, count, dc_frequency);
     for (size_t i = 0; i < count; i += lanes) {
         const Terms terms = removing.next(i);
+        const auto& orders = amplifier.coefficients;
+        const Complex gain =
+            (broadcast(orders[2]) * terms.power + broadcast(orders[1])) * terms.power +
+            broadcast(orders[0]);
         const Complex explained =
-            terms.dc * broadcast(dc) + terms.image * broadcast(image) +
-            terms.carrier * broadcast(cubic) * (terms.power - broadcast(linear_part)) +
+            terms.dc * broadcast(dc) + terms.image * broadcast(image) + terms.carrier * gain +
             terms.slope * (terms.time * broadcast(drift) + terms.bend * broadcast(bend));
         store(load(residual + i) - explained, residual + i);
     }
     return { dc,
              2 * drift * scale / samples_per_symbol,
-             power_of(cubic * scale) * cubic_energy / energy };
+             amplifier.energy / carrier_power / energy };
 }
 
 } // namespace

@@ -89,11 +89,17 @@ CleanMemory::describe(const Measurement& m, const Findings& findings, Jamming ja
             result.carrier_over_noise = m.carrier_density / clean_floor;
         return result;
     }
+    // A strong interferer's splatter raises the floor, and AGC lowers it.
+    const bool floor_held = comparison.floor > 0.96f * d_floor &&
+                            (jamming != Jamming::none || comparison.floor < 1.5f * d_floor);
+    const float raw_floor = floor_held ? d_floor : comparison.floor;
+    if (known)
+        result.band_rise = band_mean(m, m.signal) / raw_floor - band_mean(m, d_signal);
     for (size_t bin = 0; bin < spectrum_bins; ++bin) {
         if (!m.usable(bin))
             continue;
         if (jamming != Jamming::none)
-            result.excess[bin] = m.signal[bin] / comparison.floor - d_signal[bin];
+            result.excess[bin] = m.signal[bin] / raw_floor - d_signal[bin];
         else if (!findings.profile && known && d_weight >= 4)
             result.excess[bin] = m.residual[bin] / comparison.floor - d_residual[bin];
         else

@@ -111,8 +111,10 @@ EventJoiner::Change EventJoiner::add(const Verdict& verdict)
     const bool strong = d_strong.sum >= strong_threshold || verdict.overwhelming;
     if (!strong && d_weak.sum < std::max(12.0, budget - 1))
         return {};
+    // The weak test's sum may have left zero by chance, well before a clear interferer came.
+    const bool is_clear = strong || d_strong.sum > 0.5 * strong_threshold;
     d_event =
-        Event{ ++d_count, verdict.start + verdict.count, (strong ? d_strong : d_weak).stretch };
+        Event{ ++d_count, verdict.start + verdict.count, (is_clear ? d_strong : d_weak).stretch };
     return { d_event, {} };
 }
 

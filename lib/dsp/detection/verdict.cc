@@ -52,6 +52,10 @@ Interferer interpret(const Description& description, const CarrierOutline& carri
     for (size_t bin = 0; bin < spectrum_bins; ++bin)
         if (bin_frequency(bin) >= lower && bin_frequency(bin) <= upper)
             power += description.excess[bin] * bin_width;
+    // Inside strong bursts the decisions fail, and swallow much of them.
+    const double rise = description.band_rise * band;
+    if (result.kind == Kind::pulsed && rise > 0.01 * description.carrier_over_noise)
+        power = std::clamp(rise, power, 8 * std::abs(power));
     if (power > 0) {
         result.inr_db = to_db(power / band);
         if (description.carrier_over_noise > 0)

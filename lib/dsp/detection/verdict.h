@@ -17,6 +17,7 @@ struct Description {
     Spectrum excess{}; //!< its density over the noise's
     KindShares kinds{};
     float carrier_over_noise = 0; //!< densities
+    float band_rise = 0; //!< the INR that the band's power shows, if the carrier has held still
 
     void add(const Description& other, float weight)
     {
@@ -25,6 +26,7 @@ struct Description {
         for (size_t i = 0; i < kinds.size(); ++i)
             kinds[i] += weight * other.kinds[i];
         carrier_over_noise += weight * other.carrier_over_noise;
+        band_rise += weight * other.band_rise;
     }
 };
 

@@ -29,6 +29,7 @@ class Carrier:
     leakage: complex = 0
     image: complex = 0
     compression: complex = 0  # third-order coefficient; an imaginary part is AM to PM
+    limiter: tuple[float, float] | None = None  # Rapp's model: back-off in dB, and sharpness
     echoes: tuple[tuple[float, complex], ...] = ()  # delay in symbols, and gain
     phase_walk_rad: float = 0  # standard deviation after one symbol
     phase_jitter_rad: float = 0  # white up to a tenth of the sampled band
@@ -105,6 +106,10 @@ def transmit(carrier: Carrier, rng: np.random.Generator) -> Chunks:
             power = np.minimum(samples.real**2 + samples.imag**2, 0.33 / abs(carrier.compression))
             samples = samples * (1 - np.complex64(carrier.compression) * power)
             samples /= np.float32(abs(1 - 1.4 * carrier.compression))
+        if carrier.limiter:
+            back_off_db, sharpness = map(float, carrier.limiter)
+            drive = (samples.real**2 + samples.imag**2) * 10 ** (-back_off_db / 10)
+            samples = samples * (1 + drive**sharpness) ** (-0.5 / sharpness)
         if carrier.flutter:
             knots = np.append(knots[-1], flutter.read(len(time) // 64).real)
             course = np.interp(time - time[0], 64 * np.arange(len(knots)), knots)

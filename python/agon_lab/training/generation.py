@@ -29,6 +29,8 @@ WEAKEST_INR_DB = dict(zip(KIND_OF, (-15, -18.5, -27, -16, -18, -12), strict=True
 # Without one, a station's own quirks cannot be told from interferers up to this level, so those
 # are taught as clean. That is what keeps the detector quiet on stations it has never seen.
 QUIRK_INR_DB = dict(zip(KIND_OF, (-1.5, -8, -16, -8, -8, np.inf), strict=True))
+# On a very strong carrier they reach further, to this far below it.
+QUIRK_CIR_DB = dict(zip(KIND_OF, (28, 36, 44, 36, 36, 0), strict=True))
 BLIND_GAP_DB = 2.5
 
 
@@ -55,12 +57,13 @@ def _plan(draw: StationDraw, link: Link, first: int, rng: np.random.Generator) -
             name for name in KIND_OF if name != "wideband" or (uses_profile and draw.fixed_gain)
         ]
         name = str(rng.choice(names if cancellable else names[1:5]))
-        weakest_db = WEAKEST_INR_DB[name] if uses_profile else QUIRK_INR_DB[name] + BLIND_GAP_DB
+        quirk_db = max(QUIRK_INR_DB[name], link.cnr_db - QUIRK_CIR_DB[name])
+        weakest_db = WEAKEST_INR_DB[name] if uses_profile else quirk_db + BLIND_GAP_DB
         if not cancellable:
             weakest_db += link.cnr_db + 2
         inr_db = weakest_db + rng.uniform(0, 8)
         if is_quirk:
-            inr_db = QUIRK_INR_DB[name] - rng.exponential(3)
+            inr_db = quirk_db - rng.exponential(3)
         elif rng.random() < 0.3:
             inr_db = rng.uniform(
                 weakest_db, max(link.cnr_db + rng.choice([-5, 22]), weakest_db + 8)
@@ -86,7 +89,12 @@ def _row(snapshot: Any, turn: _Turn, profile: Any, link: Link) -> tuple[Any, ...
     # Out of lock the verdict is a rule's, and only the kind is the network's.
     decides = snapshot.locked or is_raw
     group += QUIRK * turn.is_quirk + UNLOCKED * (not decides)
-    if turn.interferer and turn.interferer.name == "same-width" and not profile:
+    if (
+        turn.interferer
+        and turn.interferer.name == "same-width"
+        and not profile
+        and link.cnr_db < 25
+    ):
         group += BLIND_SAME_WIDTH
     kind = KINDS.index(turn.interferer.kind) if turn.interferer and interfered else NO_LABEL
     modulation = link.carrier.modulation_at(snapshot.start + snapshot.count)
@@ -113,7 +121,7 @@ def _station_rows(seed: tuple[int, ...]) -> Iterator[tuple[Any, ...]]:
     symbols = round(snapshot_length / 2.5)
     clean_snapshots = int(
         rng.choice(
-            [rng.integers(4, 16), rng.integers(16, 64), rng.integers(64, 140)], p=[0.35, 0.25, 0.4]
+            [rng.integers(3, 16), rng.integers(16, 64), rng.integers(64, 140)], p=[0.35, 0.25, 0.4]
         )
     )
     draw = StationDraw(rng, snapshot_length, clean_snapshots, SNAPSHOTS_A_STATION)

@@ -77,9 +77,11 @@ class StationDraw:
             fade = self._steps(-8, 4)
         elif self._has(0.8):
             fade = self._wander(10 ** rng.uniform(-1.5, 0))
-        return Link(
-            carrier, cnr_db, fade, tuple(self._extras(carrier, cnr_db)), self._receiver(carrier)
-        )
+        extras, receiver = self._extras(carrier, cnr_db), self._receiver(carrier)
+        if receiver.image and (extras or abs(carrier.center) > 0.01):
+            # An image that is not cancelled is interference in all but name; keep it faint.
+            receiver = replace(receiver, image=random_phase(rng, -cnr_db - rng.uniform(15, 30)))
+        return Link(carrier, cnr_db, fade, tuple(extras), receiver)
 
     def _carrier(self, modulation: str, cnr_db: float) -> Carrier:
         rng, rate = self._rng, self._symbol_rate
@@ -116,6 +118,8 @@ class StationDraw:
         if self._has(0.6):
             size = 10 ** rng.uniform(-2, -1.1)
             carrier = replace(carrier, compression=size * np.exp(1j * rng.uniform(-0.8, 0.8)))
+        elif self._has(0.6):
+            carrier = replace(carrier, limiter=(rng.uniform(3, 10), rng.uniform(1, 4)))
         if self._has(0.6):
             echo = (
                 rng.uniform(0.3, 10),
@@ -174,6 +178,20 @@ class StationDraw:
                     fades_with_carrier=rng.random() < 0.7,
                 )
             )
+        if self._has(0.25):  # clicks, or a transmitter's glitches
+            period, duty = (
+                self.snapshot_samples * 10 ** rng.uniform(-1.7, -0.3),
+                10 ** rng.uniform(-2.3, -1),
+            )
+            extras.append(
+                Extra(
+                    lambda rng: waveforms.gated(
+                        rng, waveforms.band_noise(rng, 0, 0.9), period, duty
+                    ),
+                    rng.uniform(-24, -11),
+                    self._wander(1.5),
+                )
+            )
         while self._has(0.4):
             frequency = rng.uniform(-0.5, 0.5)
             inside = abs(frequency - carrier.center) < 0.55 * carrier.width
@@ -219,7 +237,7 @@ class StationDraw:
         )
         gains_db -= rng.uniform(0, 25) * np.abs(2 * band) ** rng.uniform(6, 20)
         if self._has(0.6):
-            gains_db += rng.uniform(-2.5, 2.5) * np.clip(away, -1.3, 1.3) - rng.uniform(
+            gains_db += rng.uniform(-4, 4) * np.clip(away, -1.3, 1.3) - rng.uniform(
                 0, 1.5
             ) * np.minimum(away**2, 1.7)
         if self._has(0.4):  # a dip or a hump under the carrier
