@@ -20,7 +20,13 @@ def test_the_default_is_valid_sigmf_with_clean_stretches_between_five_interferer
     recording, document = simulate(tmp_path / "a")
     sigmf.fromfile(str(recording.path)).validate()
     truth = document["annotations"]
-    assert [each["agon:kind"] for each in truth] == "carrier tone sweep pulsed carrier".split()
+    assert [each["agon:kind"] for each in truth] == [
+        "carrier",
+        "tone",
+        "sweep",
+        "pulsed",
+        "carrier",
+    ]
     end = 0
     for each in truth:
         assert each["core:sample_start"] >= end + 8 * 16384

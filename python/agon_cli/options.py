@@ -42,6 +42,11 @@ def sample_count(text: str) -> int:
     )
 
 
+def _snapshot_symbols(text: str) -> int:
+    # The engine checks the range, and says what it is, but takes only what fits a C int.
+    return min(sample_count(text), 2**31 - 1)
+
+
 def _scaled(match: re.Match[str]) -> Decimal:
     # In decimal, since 1.001 * 1000 is not 1001 in binary.
     return Decimal(match["number"]).scaleb(_EXPONENT_BY_PREFIX[match["prefix"].lower()])
@@ -68,7 +73,7 @@ def add_carrier_arguments(parser: argparse.ArgumentParser) -> None:
     add("--symbol-rate", type=frequency, metavar="HZ", help="its symbol rate, such as 72k")
     add(
         "--snapshot-symbols",
-        type=int,
+        type=_snapshot_symbols,
         default=6554,
         metavar="N",
         help="symbols a decision, from 819 to 26214; fewer suit a slow or short recording, "

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/agon/interference_monitor.h>
 
+#include "model_path.h"
 #include "shared_methods.h"
 
 void bind_interference_monitor(py::module_& m)
@@ -25,4 +26,8 @@ void bind_interference_monitor(py::module_& m)
               py::arg("first_sample") = 0,
               py::arg("threads") = -1);
     def_reporter(block);
+    m.def("model_path",
+          &gr::agon::model_path,
+          py::arg("name_or_file"),
+          "The file that a block given this `model` loads.");
 }
