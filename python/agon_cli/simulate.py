@@ -44,6 +44,7 @@ _MODULATIONS = (*waveforms.MODULATIONS, "OFDM", "FSK")
 _DEFAULT_OFFSET_CYCLES = 0.002
 _GAIN_DB = -15.0  # keeps peaks inside ±1
 _MOST_SAMPLES_PER_SYMBOL = 250  # the pulse shaper's memory grows with it
+_LONGEST_PERIOD_SAMPLES = 1 << 15  # moves a symbol rate by at most about 0.01%
 _FADING_NUISANCES = {"fade", "fade-agc", "pass"}
 _WIDEST_WITH_NEIGHBOUR_CYCLES = 0.84  # beyond it the neighbour aliases into the carrier
 
@@ -170,8 +171,9 @@ def _carrier(arguments: argparse.Namespace) -> Carrier:
             f"--symbol-rate must give from 2 to {_MOST_SAMPLES_PER_SYMBOL} samples a symbol: "
             f"{rate_hz / _MOST_SAMPLES_PER_SYMBOL:.9g} to {rate_hz / 2:.9g} at this --rate"
         )
-    # The truth is the rate that the pulse shaper makes, not the one asked of it.
-    made_rate = float(1 / waveforms.as_fraction(symbol_rate))
+    # The truth is the rate that the pulse shaper makes: a ratio whose terms size its FFTs.
+    most_symbols = round(_LONGEST_PERIOD_SAMPLES * symbol_rate)
+    made_rate = float(1 / waveforms.as_fraction(symbol_rate).limit_denominator(most_symbols))
     carrier = Carrier(arguments.modulation, made_rate, arguments.rolloff)
     room = (1 - carrier.width) / 2
     if arguments.offset is None:
