@@ -88,7 +88,8 @@ def shaped(symbols: SymbolSource, symbol_rate: float, response: Response, delay:
     ratio = as_fraction(symbol_rate)
     repeats = fft.next_fast_len(-(-256 // ratio.denominator))
     guard_symbols, guard_samples = ratio.denominator * repeats, ratio.numerator * repeats
-    symbol_count, sample_count = 16 * guard_symbols, 16 * guard_samples
+    guards = 16 if guard_samples < 1500 else 4  # long blocks waste less, unless little is read
+    symbol_count, sample_count = guards * guard_symbols, guards * guard_samples
 
     reach = min(sample_count // 2, 2 * symbol_count)
     bins = np.arange(-reach, reach)

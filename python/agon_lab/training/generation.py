@@ -3,7 +3,6 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -32,133 +31,132 @@ QUIRK_INR_DB = dict(zip(KIND_OF, (-1.5, -8, -16, -8, -8, np.inf), strict=True))
 # On a very strong carrier they reach further, to this far below it.
 QUIRK_CIR_DB = dict(zip(KIND_OF, (28, 36, 44, 36, 36, 0), strict=True))
 BLIND_GAP_DB = 2.5
+BLIND_SHARE = 0.45  # of snapshots that are also shown without their profile
+
+Row = tuple[Any, ...]  # the fields of `Examples`
 
 
-@dataclass(frozen=True)
-class _Turn:
-    """What one snapshot is meant to show."""
-
-    uses_profile: bool
-    interferer: Interferer | None = None
-    is_quirk: bool = False
+def _quirk_inr_db(name: str, link: Link) -> float:
+    return max(QUIRK_INR_DB[name], link.cnr_db - QUIRK_CIR_DB[name])
 
 
-def _plan(draw: StationDraw, link: Link, first: int, rng: np.random.Generator) -> list[_Turn]:
-    turns: list[_Turn] = []
-    cancellable = link.carrier.modulation in MODULATION_CLASSES
-    while len(turns) < SNAPSHOTS_A_STATION:
-        uses_profile, length = rng.random() < 0.72 or not cancellable, int(rng.integers(1, 4))
-        chance = rng.random()
-        is_quirk = not uses_profile and chance > 0.75
-        if chance > 0.5 and not is_quirk:
-            turns += [_Turn(uses_profile)] * length
-            continue
-        names = [
-            name for name in KIND_OF if name != "wideband" or (uses_profile and draw.fixed_gain)
-        ]
-        name = str(rng.choice(names if cancellable else names[1:5]))
-        quirk_db = max(QUIRK_INR_DB[name], link.cnr_db - QUIRK_CIR_DB[name])
-        weakest_db = WEAKEST_INR_DB[name] if uses_profile else quirk_db + BLIND_GAP_DB
-        if not cancellable:
-            weakest_db += link.cnr_db + 2
-        inr_db = weakest_db + rng.uniform(0, 8)
-        if is_quirk:
-            inr_db = quirk_db - rng.exponential(3)
-        elif rng.random() < 0.3:
-            inr_db = rng.uniform(
+def _is_cancellable(link: Link) -> bool:
+    return link.carrier.modulation in MODULATION_CLASSES
+
+
+def _plan(
+    draw: StationDraw, link: Link, first: int, rng: np.random.Generator
+) -> list[Interferer | None]:
+    """What is under the carrier in each snapshot."""
+    names = list(KIND_OF)[: 6 if draw.fixed_gain else 5]
+    if not _is_cancellable(link):
+        names = names[1:5]  # the others look like a change of level
+    plan: list[Interferer | None] = []
+    while len(plan) < SNAPSHOTS_A_STATION:
+        length, interferer = int(rng.integers(1, 4)), None
+        if rng.random() < 0.52:
+            name = str(rng.choice(names))
+            weakest_db = WEAKEST_INR_DB[name] + (0 if _is_cancellable(link) else link.cnr_db + 2)
+            near_blind_db = max(min(_quirk_inr_db(name, link), 5) + rng.uniform(-4, 9), weakest_db)
+            strong_db = rng.uniform(
                 weakest_db, max(link.cnr_db + rng.choice([-5, 22]), weakest_db + 8)
             )
-        start = (first + len(turns)) * draw.snapshot_samples
-        interferer = draw_interferer(
-            name, link.carrier, inr_db, start, length * draw.snapshot_samples, rng, varied=True
-        )
-        turns += [_Turn(uses_profile, interferer, is_quirk)] * length
-    return turns[:SNAPSHOTS_A_STATION]
+            inr_db = rng.choice(
+                [weakest_db + rng.uniform(0, 7), near_blind_db, strong_db], p=[0.52, 0.28, 0.2]
+            )
+            start, count = (
+                (first + len(plan)) * draw.snapshot_samples,
+                length * draw.snapshot_samples,
+            )
+            interferer = draw_interferer(name, link.carrier, inr_db, start, count, rng, varied=True)
+        plan += [interferer] * length
+    return plan[:SNAPSHOTS_A_STATION]
 
 
-def _row(snapshot: Any, turn: _Turn, profile: Any, link: Link) -> tuple[Any, ...] | None:
-    """The fields of `Examples`, or None where the network would not be asked."""
-    profile = profile if turn.uses_profile else None
-    interfered = turn.interferer is not None and not turn.is_quirk
-    is_raw = link.carrier.modulation not in MODULATION_CLASSES
-    if not snapshot.locked and not interfered and not is_raw:
-        return None
+def _row(snapshot: Any, interferer: Interferer | None, profile: Any, link: Link) -> Row | None:
+    """None where the network would not be asked, or either answer would do."""
     group = (
         np.searchsorted(FEWEST_PROFILE_SNAPSHOTS, profile.snapshots if profile else 0, "right") - 1
     )
+    if interferer and not profile:
+        above_quirks_db = interferer.inr_db - _quirk_inr_db(interferer.name, link)
+        if 0 < above_quirks_db < BLIND_GAP_DB:
+            return None
+        if above_quirks_db <= 0:
+            group, interferer = group + QUIRK, None
+        elif interferer.name == "same-width" and link.cnr_db < 25:
+            group += BLIND_SAME_WIDTH
     # Out of lock the verdict is a rule's, and only the kind is the network's.
-    decides = snapshot.locked or is_raw
-    group += QUIRK * turn.is_quirk + UNLOCKED * (not decides)
-    if (
-        turn.interferer
-        and turn.interferer.name == "same-width"
-        and not profile
-        and link.cnr_db < 25
-    ):
-        group += BLIND_SAME_WIDTH
-    kind = KINDS.index(turn.interferer.kind) if turn.interferer and interfered else NO_LABEL
+    decides = snapshot.locked or not _is_cancellable(link)
+    if not decides and not interferer:
+        return None
+    kind = KINDS.index(interferer.kind) if interferer else NO_LABEL
     modulation = link.carrier.modulation_at(snapshot.start + snapshot.count)
-    modulation_class = NO_LABEL if is_raw else MODULATION_CLASSES.index(modulation)
-    return (*snapshot.features(profile), interfered, kind, modulation_class, decides, group)
+    modulation_class = MODULATION_CLASSES.index(modulation) if _is_cancellable(link) else NO_LABEL
+    return (
+        *snapshot.features(profile),
+        interferer is not None,
+        kind,
+        modulation_class,
+        decides,
+        group + UNLOCKED * (not decides),
+    )
 
 
-def _covering_turn(turns: list[_Turn], start: float, length: float) -> _Turn | None:
-    """The one turn that labels this stretch (in turns), unless a strong interferer adjoins it."""
+def _has_one_label(plan: list[Interferer | None], start: float, length: float) -> bool:
+    """Whether one entry covers this stretch of the plan, with no strong interferer adjoining."""
 
-    def touched(margin: float) -> list[_Turn]:
-        return turns[max(int(start - margin), 0) : int(start + length + margin) + 1]
+    def touched(margin: float) -> set[Interferer | None]:
+        return set(plan[max(int(start - margin), 0) : int(start + length + margin) + 1])
 
     inside = touched(-0.005)
-    if start < -0.005 or len({turn.interferer for turn in inside}) != 1:
-        return None
-    others = {turn.interferer for turn in touched(0.05)} - {inside[0].interferer}
-    return None if any(other and other.inr_db > 5 for other in others) else inside[0]
+    adjoining = (other.inr_db for other in touched(0.05) - inside if other)
+    return start > -0.005 and len(inside) == 1 and max(adjoining, default=0) < 5
 
 
-def _station_rows(seed: tuple[int, ...]) -> Iterator[tuple[Any, ...]]:
+def _station_rows(seed: tuple[int, ...]) -> Iterator[Row | None]:
     rng = np.random.default_rng(seed)
-    snapshot_length = int(rng.choice([16384, 8192, 4096, 2048], p=[0.88, 0.04, 0.04, 0.04]))
+    snapshot_length = int(rng.choice([16384, 8192, 4096, 2048], p=[0.85, 0.05, 0.05, 0.05]))
     symbols = round(snapshot_length / 2.5)
     clean_snapshots = int(
         rng.choice(
-            [rng.integers(3, 16), rng.integers(16, 64), rng.integers(64, 140)], p=[0.35, 0.25, 0.4]
+            [rng.integers(3, 16), rng.integers(16, 64), rng.integers(64, 128)], p=[0.35, 0.25, 0.4]
         )
     )
     draw = StationDraw(rng, snapshot_length, clean_snapshots, SNAPSHOTS_A_STATION)
     link = draw.link()
-    turns = _plan(draw, link, clean_snapshots, rng)
-    interferers = {turn.interferer: None for turn in turns if turn.interferer}
-    count = (clean_snapshots + len(turns)) * draw.snapshot_samples
+    plan = _plan(draw, link, clean_snapshots, rng)
+    count = (clean_snapshots + len(plan)) * draw.snapshot_samples
 
     canceller = _native.Canceller(
-        1e8,
-        snapshot_symbols=symbols,
-        threads=0,
-        accept_uncancellable=link.carrier.modulation not in MODULATION_CLASSES,
+        1e8, snapshot_symbols=symbols, threads=0, accept_uncancellable=not _is_cancellable(link)
     )
     calibration = _native.Calibration(1e8, snapshot_symbols=symbols, fixed_gain=draw.fixed_gain)
     profile = None
-    for samples in simulate(link, interferers, count, rng):
+    for samples in simulate(link, filter(None, dict.fromkeys(plan)), count, rng):
         for snapshot in canceller.feed(samples):
-            index = snapshot.start / draw.snapshot_samples
+            start = snapshot.start / draw.snapshot_samples - clean_snapshots
+            length = snapshot.count / draw.snapshot_samples
             if not snapshot.measured:
                 return  # too rough to lock at once
-            if snapshot.start + snapshot.count < (clean_snapshots + 0.05) * draw.snapshot_samples:
+            if start + length < 0.05:
                 calibration.add(snapshot)
                 continue
             try:
                 profile = profile or calibration.finish_unchecked()
             except RuntimeError:
                 return
-            turn = _covering_turn(
-                turns, index - clean_snapshots, snapshot.count / draw.snapshot_samples
-            )
-            if turn and (row := _row(snapshot, turn, profile, link)):
-                yield row
+            if _has_one_label(plan, start, length):
+                interferer = plan[int(start + 0.005)]
+                yield _row(snapshot, interferer, profile, link)
+                if _is_cancellable(link) and rng.random() < BLIND_SHARE * (
+                    1.7 if interferer else 1
+                ):
+                    yield _row(snapshot, interferer, None, link)
 
 
 def make_shard(seed: tuple[int, ...], stations: int = STATIONS_A_SHARD) -> Examples:
-    rows = [row for station in range(stations) for row in _station_rows((*seed, station))]
+    rows = [row for station in range(stations) for row in _station_rows((*seed, station)) if row]
     types = (np.float16, np.float32, np.bool_, np.int8, np.int8, np.float32, np.int8)
     return Examples(
         *(
