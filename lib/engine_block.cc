@@ -29,10 +29,13 @@ void EngineBlock::end_on_failure(Work work)
 bool EngineBlock::start()
 {
     d_has_output = detail()->noutputs() > 0;
-    // A new run begins a new stream; lock() and unlock() carry on with the old one.
-    if (nitems_read(0) == 0 && (d_taken > 0 || d_ended)) {
+    // A new run has empty buffers and new offsets. So has a flowgraph after lock() and unlock().
+    if (nitems_read(0) > 0)
+        return true;
+    d_left_in_buffer = 0;
+    if (d_ended || (d_taken > 0 && !can_resume())) {
         d_tags.clear();
-        d_taken = d_released = d_left_in_buffer = 0;
+        d_taken = d_released = 0;
         d_settled = true;
         d_ended = false;
         clear_error();
@@ -112,10 +115,20 @@ size_t EngineBlock::release_output(size_t space, const gr_vector_void_star& outp
     return d_has_output ? count : 0;
 }
 
-void EngineBlock::place(tag_t tag)
+void EngineBlock::place(const tag_t& tag)
 {
     if (d_has_output)
         d_tags.emplace(std::max(tag.offset, d_released), tag);
+}
+
+void EngineBlock::place(uint64_t position, const pmt::pmt_t& key, const pmt::pmt_t& value)
+{
+    tag_t tag;
+    tag.offset = position;
+    tag.key = key;
+    tag.value = value;
+    tag.srcid = alias_pmt();
+    place(tag);
 }
 
 void EngineBlock::settle()

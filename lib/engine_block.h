@@ -13,7 +13,7 @@ namespace gr::agon {
 /// other threads: back-pressure, waking when input pauses, flushing at its end, and failure.
 ///
 /// Positions count items from the start of the stream. They are kept here, because reconnecting
-/// a flowgraph can restart the scheduler's offsets on one side alone.
+/// a flowgraph restarts the scheduler's offsets.
 class EngineBlock : virtual public gr::block, virtual public fallible
 {
 public:
@@ -28,11 +28,13 @@ public:
 protected:
     EngineBlock();
 
+    /// Whether a stream that was stopped before its end carries on at the next start.
+    virtual bool can_resume() const { return false; }
     /// Forgets the last stream.
     virtual void restart() = 0;
     /// Input items that would be of use now. At 0, collect(true) must make progress.
     virtual size_t room() const = 0;
-    /// The tags' offsets are positions.
+    /// The tags are in order, and their offsets are positions.
     virtual void take(const void* items, size_t count, const std::vector<tag_t>& tags) = 0;
     /// Gathers finished results, and says whether there were any.
     virtual bool collect(bool wait) = 0;
@@ -45,7 +47,8 @@ protected:
 
     /// Puts the tag on every output at the position in its offset or, if that has gone, on the
     /// first item not yet released.
-    void place(tag_t tag);
+    void place(const tag_t& tag);
+    void place(uint64_t position, const pmt::pmt_t& key, const pmt::pmt_t& value);
     /// Gathers every result that the input so far allows.
     void settle();
     /// Calls finish(), unless the stream has ended already.
@@ -53,6 +56,7 @@ protected:
 
     bool has_output() const { return d_has_output; }
     uint64_t taken() const { return d_taken; }
+    uint64_t all_but(uint64_t count) const { return d_taken - std::min(d_taken, count); }
     uint64_t released() const { return d_released; }
     /// Whether no more results can come without more input.
     bool is_settled() const { return d_settled; }

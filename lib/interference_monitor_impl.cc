@@ -23,6 +23,7 @@ public:
         : gr::block("interference_monitor",
                     io_signature::make(1, 1, sizeof(gr_complex)),
                     io_signature::make(0, 1, sizeof(gr_complex))),
+          ReportingBlock(settings),
           d_settings(settings),
           d_most_held(hold ? most_held_samples : 0)
     {
@@ -32,6 +33,9 @@ public:
 
 private:
     ::agon::Detector& engine() override { return d_monitor->detector(); }
+
+    // Reconfiguring a flowgraph must not cost an open event, held IQ or a learned profile.
+    bool can_resume() const override { return true; }
 
     void restart() override
     {
@@ -73,7 +77,6 @@ private:
     {
         if (has_ended())
             return taken();
-        const auto all_but = [&](uint64_t count) { return taken() - std::min(taken(), count); };
         // One sample stays to carry the summary, and another for results that are still to come.
         return std::min(all_but(is_settled() ? 1 : 2),
                         std::max(d_monitor->tracker().position(), all_but(d_most_held)));
@@ -96,7 +99,7 @@ private:
             const auto result = std::find_if(record, d_records.end(), is_result);
             publish(*record,
                     result == d_records.end()
-                        ? std::max<uint64_t>(taken(), 1) - 1
+                        ? all_but(1)
                         : result->at("sample_start").get<uint64_t>() - d_settings.first_sample);
         }
         return !std::exchange(d_records, {}).empty();

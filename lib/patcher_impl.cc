@@ -37,7 +37,7 @@ public:
 
     bool start() override
     {
-        // A new run begins a new stream; lock() and unlock() carry on with the old one.
+        // A new run begins a new stream. So do lock() and unlock(), which reset the offsets.
         if (nitems_read(0) == 0) {
             d_filled_columns = 0;
             d_tags = DecimatedTags(d_shape.columns);

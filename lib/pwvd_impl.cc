@@ -27,7 +27,7 @@ public:
 
     bool start() override
     {
-        // A new run begins a new stream; lock() and unlock() carry on with the old one.
+        // A new run begins a new stream. So do lock() and unlock(), which reset the offsets.
         if (nitems_read(0) == 0 || d_finished) {
             d_kernel = ::agon::Pwvd(d_kernel.settings());
             d_tags = DecimatedTags(d_kernel.settings().hop);

@@ -32,8 +32,10 @@ Record calibration_request(const Record& message)
 
 } // namespace
 
-ReportingBlock::ReportingBlock()
+ReportingBlock::ReportingBlock(const ::agon::DetectorSettings& settings)
 {
+    if (!std::isfinite(settings.center_hz.value_or(0)))
+        throw std::invalid_argument("the centre frequency must be a finite number");
     message_port_register_out(d_results_port);
     message_port_register_out(d_events_port);
     const pmt::pmt_t control_port = pmt::intern("control");
@@ -77,13 +79,9 @@ void ReportingBlock::publish(const Record& record, uint64_t position)
     const pmt::pmt_t& port = type.is_result ? d_results_port : d_events_port;
     if (!has_output() && pmt::is_null(message_subscribers(port)))
         return;
-    tag_t tag;
-    tag.offset = position;
-    tag.key = type.tag_key;
-    tag.value = to_pmt(record);
-    tag.srcid = alias_pmt();
-    message_port_pub(port, tag.value);
-    place(tag);
+    const pmt::pmt_t dictionary = to_pmt(record);
+    message_port_pub(port, dictionary);
+    place(position, type.tag_key, dictionary);
 }
 
 void ReportingBlock::obey(const pmt::pmt_t& message)

@@ -17,7 +17,8 @@ public:
     std::optional<std::string> summary() override;
 
 protected:
-    ReportingBlock();
+    /// Throws at settings that the engine does not check itself.
+    explicit ReportingBlock(const ::agon::DetectorSettings& settings);
 
     virtual ::agon::Detector& engine() = 0;
     /// Sends the record as a message now, and as a tag at this output position.

@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+# On its first run on a machine, GNU Radio would log a line among the records on standard output.
+os.environ["GR_CONF_LOG_LOG_LEVEL"] = "warn"
+
 
 @pytest.fixture(scope="session")
 def test_data():

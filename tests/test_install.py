@@ -52,3 +52,10 @@ def test_a_failed_import_names_the_cause(prefix, lost, cause):
     for path in prefix.rglob(lost):
         path.unlink()
     assert cause in run_installed(prefix, "from gnuradio import agon").stderr.splitlines()[-1]
+
+
+def test_the_monitor_finds_its_model_beside_the_installed_library(prefix):
+    code = "from gnuradio import agon; agon.interference_monitor(1e6)"
+    assert run_installed(prefix, code).returncode == 0
+    (prefix / "share/gr-agon/models/field.onnx").unlink()
+    assert "no model called 'field'" in run_installed(prefix, code).stderr

@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--threads",
-        type=int,
+        type=options.thread_count,
         default=-1,
         metavar="N",
         help="worker threads; results do not depend on it (default: one a core, up to 8)",

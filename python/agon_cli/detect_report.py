@@ -84,7 +84,7 @@ def _closing_lines(summary: Record) -> Iterator[str]:
         summary["samples_in"],
         summary["samples_judged"],
     )
-    reasons = Counter(summary["samples_not_judged"]).most_common()
+    reasons: list[tuple[str, int]] = Counter(summary["samples_not_judged"]).most_common()
     for carrier in summary["carriers"]:
         yield f"Watched {_carrier(carrier, rate_hz)}. Only one carrier is watched at a time."
     if judged:
@@ -107,6 +107,7 @@ def _findings(summary: Record) -> Iterator[str]:
     for carrier in summary["carriers"]:
         limit_db, lasting_db = carrier["weakest_inr_db"], carrier["weakest_integrated_inr_db"]
         if limit_db is None:
+            yield "An interferer as wide as this carrier might have gone unseen."
             continue
         limit = f"down to an INR of {_decibels(limit_db)} for an interferer as wide as the carrier"
         if lasting_db is not None and lasting_db < limit_db:

@@ -40,6 +40,9 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
+    # GNU Radio logs to standard output, which may be carrying records, and chats on a first run.
+    os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"
+    os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "warn")
     try:
         status = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

@@ -42,6 +42,13 @@ def sample_count(text: str) -> int:
     )
 
 
+def thread_count(text: str) -> int:
+    """A number of worker threads, or -1 for one a core."""
+    if not re.fullmatch(r"-1|\d{1,4}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of threads")
+    return int(text)
+
+
 def _snapshot_symbols(text: str) -> int:
     # The engine checks the range, and says what it is, but takes only what fits a C int.
     return min(sample_count(text), 2**31 - 1)

@@ -22,7 +22,7 @@ public:
     /// \param false_events_per_day events that a clean carrier may raise
     /// \param offset picks the carrier this many hertz from the centre of the band
     /// \param symbol_rate picks the carrier of this many symbols a second
-    /// \param snapshot_symbols symbols a decision, from 819 to 26214
+    /// \param snapshot_symbols symbols a decision, the nearest of 819, 1638, … 26214
     /// \param hold IQ waits for its verdict, so that a tag is on the first sample it describes
     /// \param center_freq hertz at the centre of the band, until an rx_freq tag says otherwise
     /// \param first_sample added to every position in a record

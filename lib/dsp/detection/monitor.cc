@@ -2,7 +2,6 @@
 #include "dsp/detection/monitor.h"
 
 namespace agon {
-namespace {
 
 TrackerSettings tracker_settings(const MonitorSettings& settings, const Profile* profile)
 {
@@ -28,8 +27,6 @@ TrackerSettings tracker_settings(const MonitorSettings& settings, const Profile*
         result.expected = known;
     return result;
 }
-
-} // namespace
 
 Monitor::Monitor(const MonitorSettings& settings)
     : d_detector(settings),

@@ -10,6 +10,9 @@ struct MonitorSettings : DetectorSettings {
     int threads = -1;                                //!< as in TrackerSettings
 };
 
+//! With a profile, the tracker expects its carrier.
+TrackerSettings tracker_settings(const MonitorSettings& settings, const Profile* profile);
+
 //! The whole chain, from IQ to records.
 class Monitor
 {

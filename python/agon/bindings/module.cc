@@ -3,6 +3,8 @@
 
 namespace py = pybind11;
 
+void bind_carrier_canceller(py::module_& m);
+void bind_detector(py::module_& m);
 void bind_event_sink(py::module_& m);
 void bind_interference_monitor(py::module_& m);
 void bind_patcher(py::module_& m);
@@ -14,6 +16,8 @@ PYBIND11_MODULE(agon_python, m)
     // Registers the blocks' base classes.
     py::module_::import("gnuradio.gr");
 
+    bind_carrier_canceller(m);
+    bind_detector(m);
     bind_event_sink(m);
     bind_interference_monitor(m);
     bind_patcher(m);
