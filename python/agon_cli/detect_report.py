@@ -2,7 +2,6 @@
 """What `agon detect` tells people: events, notices, and the limits of what was examined."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -84,7 +83,7 @@ def _closing_lines(summary: Record) -> Iterator[str]:
         summary["samples_in"],
         summary["samples_judged"],
     )
-    reasons: list[tuple[str, int]] = Counter(summary["samples_not_judged"]).most_common()
+    reasons = sorted(summary["samples_not_judged"].items(), key=lambda pair: -pair[1])
     for carrier in summary["carriers"]:
         yield f"Watched {_carrier(carrier, rate_hz)}. Only one carrier is watched at a time."
     if judged:
