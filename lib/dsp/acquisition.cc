@@ -51,6 +51,33 @@ std::optional<Pulse::Knots> echo_response(const Measurement& m, const Pulse& pul
     return strength > 0.015f ? std::optional(response) : std::nullopt;
 }
 
+//! MSK and its kin can be demodulated as PSK, but only about a frequency to one side of their band.
+bool is_centred(const Measurement& m)
+{
+    double moment = 0, power = 0;
+    for (size_t bin = 0; bin < spectrum_bins; ++bin)
+        moment += m.shape[bin] * bin_frequency(bin), power += m.shape[bin];
+    return std::abs(moment) < 0.1 * power;
+}
+
+//! As FSK has, and pulse-shaped symbols do not. Noise and neighbours only make it less so.
+bool has_constant_envelope(const Cancellation& result, size_t length)
+{
+    const Measurement& m = result.measurement;
+    double power = 0, squares = 0;
+    for (size_t i = 0; i < length; ++i)
+        power += power_of(result.signal[i]), squares += square<double>(power_of(result.signal[i]));
+    std::vector<float> levels;
+    for (size_t bin = 0; bin < spectrum_bins; ++bin)
+        if (m.usable(bin))
+            levels.push_back(m.signal[bin]);
+    const double noise =
+        quantile(levels, 0.1) * std::min(1.0, 0.4 / m.carrier.symbol_rate) / (power / length);
+    const double fourth_moment = squares * length / square(power);
+    const double least_for_symbols = m.carrier.modulation == Modulation::bpsk ? 1.2 : 1.07;
+    return fourth_moment - 2 * noise * (2 - noise) < least_for_symbols * square(1 - noise);
+}
+
 //! Each round's decisions sharpen the pulse, the rate and the centre for the next.
 std::optional<Acquired> converge(const cfloat* samples,
                                  size_t count,
@@ -96,8 +123,21 @@ std::optional<Acquired> converge(const cfloat* samples,
             break;
         previous_cost = result.update.cost;
     }
-    if (!result.measurement.locked)
+    if (!result.measurement.locked || !result.measurement.has_clock() ||
+        !is_centred(result.measurement))
         return {};
+    // A lock with little to spare may be a fit to this one snapshot, or to a signal of another
+    // kind.
+    if (-to_db(result.update.noise) < result.update.constellation.traits().lowest_snr_db + 7) {
+        const size_t later = std::min(length, count - length);
+        if (has_constant_envelope(result, geometry.length))
+            return {};
+        const Measurement again =
+            cancel({ samples + later, std::min(count - later, input.count), 0 }, carrier, geometry)
+                .measurement;
+        if (!again.locked || !again.has_clock())
+            return {};
+    }
     carrier.pulse = carrier.pulse.rebased();
     carrier.recent_noise = carrier.usual_noise = result.update.noise;
     return Acquired{ std::move(carrier), result.measurement };

@@ -31,7 +31,8 @@ void each_statistic(const Measurement& m,
 
     add("has_profile", profile != nullptr);
     add("fixed_gain", profile && profile->fixed_gain);
-    add("profile_shortness", profile ? 4 / std::sqrt(std::min(profile->baseline.snapshots, 100.0f)) : 0);
+    add("profile_shortness",
+        profile ? 4 / std::sqrt(std::min(profile->baseline.snapshots, 100.0f)) : 0);
     add("profile_bias_db",
         profile && m.locked ? compress(to_db(band_mean(m, profile->baseline.residual))) : 0);
     add("carrier_change_db", compress(2 * to_db(comparison.carrier_change)));

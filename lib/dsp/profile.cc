@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -19,7 +20,9 @@ constexpr size_t most_bytes = 1 << 20;
 
 double number(const Json& object, const char* key, double lowest, double highest)
 {
-    const double value = object.at(key).get<double>();
+    if (!object.at(key).is_number())
+        throw std::invalid_argument(text("its ", key, " is not a number"));
+    const double value = object[key];
     if (!(value >= lowest && value <= highest))
         throw std::invalid_argument(text("its ", key, " is out of range"));
     return value;
@@ -28,8 +31,10 @@ double number(const Json& object, const char* key, double lowest, double highest
 Spectrum spectrum(const Json& object, const char* key, float lowest)
 {
     const Json& values = object.at(key);
-    if (values.size() != spectrum_bins)
-        throw std::invalid_argument(text("its ", key, " does not hold ", spectrum_bins, " values"));
+    if (values.size() != spectrum_bins ||
+        !std::all_of(values.begin(), values.end(), std::mem_fn(&Json::is_number)))
+        throw std::invalid_argument(
+            text("its ", key, " does not hold ", spectrum_bins, " numbers"));
     const auto result = values.get<Spectrum>();
     if (!std::all_of(result.begin(), result.end(), [&](float value) {
             return value >= lowest && value < 1e20;
@@ -42,7 +47,8 @@ Profile parse(const Json& json)
 {
     if (!json.is_object() || json.value("format", "") != format_name)
         throw std::invalid_argument("it was not written by `agon calibrate`");
-    if (const int version = json.at("format_version"); version != Profile::format_version)
+    if (const int version = number(json, "format_version", 0, 1e6);
+        version != Profile::format_version)
         throw std::invalid_argument(text("it has format version ",
                                          version,
                                          ", and this release reads version ",
@@ -50,7 +56,9 @@ Profile parse(const Json& json)
     Profile profile;
     const double rate = profile.sample_rate_hz = number(json, "sample_rate", 1e-6, 1e13);
     profile.snapshot_length = Geometry(number(json, "snapshot_symbols", 1, 1e6)).length;
-    profile.fixed_gain = json.at("fixed_gain");
+    if (!json.at("fixed_gain").is_boolean())
+        throw std::invalid_argument("its fixed_gain is neither true nor false");
+    profile.fixed_gain = json["fixed_gain"];
 
     const Json& carrier = json.at("carriers").at(0);
     Baseline& baseline = profile.baseline;
@@ -172,6 +180,8 @@ Profile Profile::load(const std::string& path)
             return from_json(content);
     } catch (const Json::parse_error& error) {
         cause = text("it is not UTF-8 JSON (at byte ", error.byte, ")");
+    } catch (const Json::exception& error) {
+        cause = std::strchr(error.what(), ' ') + 1; // past the library's code for the error
     } catch (const std::exception& error) {
         cause = error.what();
     }

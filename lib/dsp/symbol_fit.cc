@@ -3,6 +3,7 @@
 
 #include "dsp/numeric.h"
 #include "dsp/phase_recovery.h"
+#include "dsp/plausibility.h"
 #include "dsp/symbol_loops.h"
 
 #include <numeric>
@@ -76,6 +77,7 @@ public:
                                    effort == Effort::search);
         if (!(blind.significance > 4))
             return false;
+        d_significance = blind.significance;
         d_phase = std::move(blind.block_phase);
         cfloat mean = derotate();
         if (d_fit.constellation.is_apsk()) {
@@ -120,7 +122,7 @@ public:
         decide();
     }
 
-    void finish()
+    void finish(Effort effort)
     {
         const auto& traits = d_fit.constellation.traits();
         const float hard_error = std::max(d_error / (1 - d_fit.tracking), 1e-7f);
@@ -134,7 +136,12 @@ public:
         d_fit.radial_excess = d_sums.radial_excess / (d_count * hard_error);
         const bool beats_gaussian = hard_error * traits.size < 1 + hard_error;
         d_fit.coherent = true;
-        d_fit.locked = beats_gaussian && -to_db(d_fit.noise) >= traits.lowest_snr_db;
+        // At the lowest C/N that locks, the harmonic keeps about a fifth of its amplitude.
+        d_fit.locked =
+            beats_gaussian && -to_db(d_fit.noise) >= traits.lowest_snr_db &&
+            d_significance > 0.1f * std::sqrt(d_count) && std::abs(d_errors.leakage) < 0.6f &&
+            (effort == Effort::track ||
+             looks_like_data(s_derotated.data(), s_decisions.data(), d_count, d_fit.constellation));
         d_fit.all_points = uses_all_points();
         d_fit.hidden = d_fit.tracking + soften(unbiased) / d_fit.noise;
         d_fit.rebuilt.resize(d_count);
@@ -266,7 +273,7 @@ private:
     ModulatorErrors d_errors;
     DecisionSums d_sums;
     std::vector<Span> d_runs;
-    float d_error = 1;
+    float d_error = 1, d_significance = 0;
 };
 
 thread_local Buffer<cfloat> Fitter::s_gains, Fitter::s_derotated, Fitter::s_decisions;
@@ -283,7 +290,7 @@ fit_symbols(const cfloat* symbols, size_t count, const Constellation& start, Eff
         return fit;
     for (int round = effort == Effort::search ? 3 : 1; round > 0; --round)
         fitter.refine();
-    fitter.finish();
+    fitter.finish(effort);
     return fit;
 }
 

@@ -7,6 +7,7 @@ namespace agon {
 namespace {
 
 constexpr float highest_score = 8;
+constexpr float clean_score = 3; // under it, a snapshot may be learned from
 // The station's drift is followed far more slowly than a weak interferer is found, and only so
 // far: one that creeps up beyond three spreads is reported.
 constexpr float drift_snapshots = 1024, most_drift = 3;
@@ -94,7 +95,7 @@ Verdict Judge::judge(const Snapshot& snapshot, const Findings* findings, bool du
         return verdict;
 
     const float floor = findings->assessment.comparison.floor;
-    const bool is_clean = verdict.score < verdict.raising_score && !during_event;
+    const bool is_clean = verdict.score < clean_score && !during_event;
     const float noise =
         is_clean ? m.noise_density
                  : std::min(m.noise_density, floor * d_memory.noise_over_floor(m.carrier));
