@@ -57,7 +57,7 @@ private:
     void apply(const ::agon::StreamMark& mark, const std::vector<tag_t>& tags)
     {
         const uint64_t position = d_tracker->input().end();
-        if (d_stream->breaks_at(position, mark))
+        if (d_stream->apply(position, mark))
             d_tracker->interrupt();
         settle();
         std::copy_if(tags.begin(), tags.end(), std::back_inserter(d_marks), [&](const tag_t& tag) {
@@ -117,7 +117,7 @@ private:
     const ::agon::TrackerSettings d_settings;
     const size_t d_length;
     std::unique_ptr<::agon::CarrierTracker> d_tracker;
-    std::optional<StreamBreaks> d_stream;
+    std::optional<::agon::StreamState> d_stream;
     std::array<::agon::SampleRing, 2> d_rings;
     std::vector<tag_t> d_marks;
     std::deque<tag_t> d_passing_tags; ///< at their input positions

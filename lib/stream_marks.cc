@@ -60,20 +60,4 @@ StreamMarks marks_of(const std::vector<tag_t>& tags)
     return marks;
 }
 
-bool StreamBreaks::breaks_at(uint64_t position, const ::agon::StreamMark& mark)
-{
-    const double rate_hz = mark.sample_rate_hz.value_or(d_stream.sample_rate_hz);
-    const bool breaks =
-        (mark.time && std::abs(d_stream.samples_lost(position, *mark.time)) > 1) ||
-        (mark.center_hz && d_stream.center_hz &&
-         std::abs(*mark.center_hz - *d_stream.center_hz) > 0.5) ||
-        std::abs(rate_hz - d_stream.sample_rate_hz) > 1e-6 * d_stream.sample_rate_hz;
-    if (mark.time)
-        d_stream.set_time(position, *mark.time);
-    if (mark.center_hz)
-        d_stream.center_hz = mark.center_hz;
-    d_stream.sample_rate_hz = rate_hz;
-    return breaks && position > 0;
-}
-
 } // namespace gr::agon

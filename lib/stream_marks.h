@@ -2,7 +2,8 @@
 // gr-uhd's tags: rx_time, rx_rate and rx_freq.
 #pragma once
 
-#include "dsp/detection/detector.h"
+#include "dsp/stream_state.h"
+#include "dsp/tracker.h"
 
 #include <gnuradio/tags.h>
 
@@ -15,18 +16,6 @@ using StreamMarks = std::map<uint64_t, ::agon::StreamMark>; ///< by position
 bool is_stream_mark(const tag_t& tag);
 /// Tags with other keys, or with malformed values, are ignored.
 StreamMarks marks_of(const std::vector<tag_t>& tags);
-
-/// Finds where a stream breaks as Detector::breaks_at does, for a block that has no model.
-class StreamBreaks
-{
-public:
-    explicit StreamBreaks(double sample_rate_hz) : d_stream(sample_rate_hz, 0) {}
-    /// Takes every mark, in order.
-    bool breaks_at(uint64_t position, const ::agon::StreamMark& mark);
-
-private:
-    ::agon::RecordWriter d_stream;
-};
 
 /// Pushes samples into `tracker`, calling `mark` just before each one that is marked.
 template <class Mark>

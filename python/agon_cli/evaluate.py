@@ -84,7 +84,8 @@ def run(arguments: argparse.Namespace) -> None:
     )
     parts = [
         heading,
-        f"Model `{next(iter(models))}`, seed {arguments.seed}, {arguments.links} links. Rates have 95% intervals.\n",
+        f"Model `{next(iter(models))}`, seed {arguments.seed}, {arguments.links} links. "
+        "Rates have 95% intervals.\n",
     ]
     for name in dict.fromkeys(arguments.only):
         print(f"measuring: {name}", file=sys.stderr, flush=True)

@@ -6,24 +6,16 @@
 #include <onnxruntime_cxx_api.h>
 
 namespace agon {
-namespace {
-
-bool differs(std::optional<double> now, std::optional<double> before, double tolerance)
-{
-    return now && before && std::abs(*now - *before) > tolerance;
-}
-
-} // namespace
 
 Detector::Detector(const DetectorSettings& settings)
     : d_settings(settings),
       d_model(settings.model_path),
       d_profile_name(settings.profile_path),
+      d_stream(settings.sample_rate_hz, settings.center_hz),
       d_judge(d_model, settings.false_alarm_rate),
-      d_events(checked_sample_rate(settings.sample_rate_hz), settings.false_events_per_day),
-      d_writer(settings.sample_rate_hz, settings.first_sample)
+      d_events(settings.sample_rate_hz, settings.false_events_per_day),
+      d_writer(d_stream, settings.first_sample)
 {
-    d_writer.center_hz = settings.center_hz;
     if (settings.profile_path.empty())
         return;
     d_profile = std::make_shared<Profile>(Profile::load(settings.profile_path));
@@ -79,39 +71,22 @@ void Detector::end_event(const std::optional<Event>& event, Records& records) co
         records.push_back(d_writer.event("event", *event));
 }
 
-bool Detector::breaks_at(uint64_t position, const StreamMark& mark) const
-{
-    return position > 0 &&
-           ((mark.time && std::abs(d_writer.samples_lost(position, *mark.time)) > 1) ||
-            differs(mark.center_hz, d_writer.center_hz, 0.5) ||
-            differs(mark.sample_rate_hz, d_writer.sample_rate_hz, 1e-6 * d_writer.sample_rate_hz));
-}
-
 void Detector::mark(uint64_t position, const StreamMark& mark, Records& records)
 {
-    const bool breaks = breaks_at(position, mark);
-    const bool retuned = differs(mark.center_hz, d_writer.center_hz, 0.5);
-    const bool rate_changed =
-        differs(mark.sample_rate_hz, d_writer.sample_rate_hz, 1e-6 * d_writer.sample_rate_hz);
-    const int64_t lost = mark.time ? d_writer.samples_lost(position, *mark.time) : -1;
-    if (breaks)
+    if (breaks_at(position, mark)) // before the event's frequencies and time lose their meaning
         end_event(d_events.close(), records);
-    if (breaks && (retuned || rate_changed))
-        d_judge.forget();
-    if (mark.time)
-        d_writer.set_time(position, *mark.time);
-    if (mark.center_hz)
-        d_writer.center_hz = mark.center_hz;
-    if (mark.sample_rate_hz > 0 && std::isfinite(*mark.sample_rate_hz))
-        d_writer.sample_rate_hz = *mark.sample_rate_hz;
-    if (breaks)
-        records.push_back(d_writer.gap(position,
-                                       0,
-                                       rate_changed ? "the sample rate changed"
-                                       : retuned    ? "the receiver was retuned"
-                                       : lost > 0   ? "samples were lost"
-                                                    : "the clock was set back",
-                                       lost >= 0 ? std::optional<uint64_t>(lost) : std::nullopt));
+    if (const auto found = d_stream.apply(position, mark)) {
+        if (!found->same_signal)
+            d_judge.forget();
+        records.push_back(d_writer.gap(position, 0, found->reason, found->samples_lost));
+    }
+    try {
+        if (d_profile)
+            d_profile->require(d_stream.sample_rate_hz(), Geometry(d_settings.snapshot_symbols));
+    } catch (const std::invalid_argument& error) {
+        std::atomic_store(&d_profile, {});
+        records.push_back(d_writer.notice(position, 0, "profile_mismatch", error.what()));
+    }
 }
 
 void Detector::calibrate(size_t snapshots, bool fixed_gain, const std::string& path)
@@ -123,7 +98,7 @@ void Detector::calibrate(size_t snapshots, bool fixed_gain, const std::string& p
                                          Calibration::most_snapshots,
                                          " snapshots"));
     d_learning =
-        Learning{ { d_writer.sample_rate_hz, Geometry(d_settings.snapshot_symbols), fixed_gain },
+        Learning{ { d_stream.sample_rate_hz(), Geometry(d_settings.snapshot_symbols), fixed_gain },
                   snapshots,
                   path };
 }
@@ -164,7 +139,7 @@ void Detector::finish(Records& records)
 {
     end_event(d_events.close(), records);
     Record summary = { { "type", "summary" },
-                       { "sample_rate", d_writer.sample_rate_hz },
+                       { "sample_rate", d_stream.sample_rate_hz() },
                        { "events", d_events.count() } };
     d_link.summarise(d_writer, summary);
     summary["model"] = d_model.name();

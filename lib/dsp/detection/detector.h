@@ -17,12 +17,6 @@ struct DetectorSettings {
     uint64_t first_sample = 0; //!< added to every position in a record
 };
 
-//! What gr-uhd's tags say of one sample.
-struct StreamMark {
-    std::optional<Timestamp> time;
-    std::optional<double> center_hz, sample_rate_hz;
-};
-
 using Records = std::vector<Record>;
 
 //! From the canceller's snapshots to records. Only inspect() may be called from several threads.
@@ -40,7 +34,10 @@ public:
     void report(const Snapshot& snapshot, Records& records);
 
     //! Whether samples were lost, or the receiver was retuned, just before this one.
-    bool breaks_at(uint64_t position, const StreamMark& mark) const;
+    bool breaks_at(uint64_t position, const StreamMark& mark) const
+    {
+        return d_stream.break_at(position, mark).has_value();
+    }
     //! If the stream breaks here, report() must have had everything before `position`.
     void mark(uint64_t position, const StreamMark& mark, Records& records);
 
@@ -67,6 +64,7 @@ private:
     const Model d_model;
     std::shared_ptr<const Profile> d_profile;
     std::string d_profile_name;
+    StreamState d_stream;
     Judge d_judge;
     EventJoiner d_events;
     LinkWatch d_link;

@@ -28,10 +28,10 @@ void LinkWatch::add(const Measurement& m,
         return text(std::setprecision(6),
                     carrier.modulation ? name_of(*carrier.modulation) : "a signal",
                     " of ",
-                    carrier.symbol_rate * writer.sample_rate_hz,
+                    writer.to_hz(carrier.symbol_rate),
                     carrier.modulation ? " Bd" : " Hz",
                     " at an offset of ",
-                    std::lround(carrier.center * writer.sample_rate_hz),
+                    std::lround(writer.to_hz(carrier.center)),
                     " Hz");
     };
 

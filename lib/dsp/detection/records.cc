@@ -11,12 +11,10 @@ namespace {
 constexpr uint64_t earliest_date_s = 315532800;  // 1980
 constexpr uint64_t latest_date_s = 253370764800; // 9999
 
-std::string rfc_3339(Timestamp time, double later_s)
+std::string rfc_3339(Timestamp time)
 {
-    const double whole = std::floor(later_s);
-    const int64_t nanoseconds = std::llround((time.fraction_s + (later_s - whole)) * 1e9);
-    const std::time_t seconds =
-        time.whole_s + static_cast<int64_t>(whole) + nanoseconds / 1000000000;
+    const int64_t nanoseconds = std::llround(time.fraction_s * 1e9);
+    const std::time_t seconds = time.whole_s + nanoseconds / 1000000000;
     std::tm parts;
     char result[48];
     const size_t length = std::strftime(result, sizeof result, "%FT%T", gmtime_r(&seconds, &parts));
@@ -40,16 +38,6 @@ Record decibels(std::optional<double> value)
     return or_null(value && std::isfinite(*value), std::round(value.value_or(0) * 100) / 100);
 }
 
-int64_t RecordWriter::samples_lost(uint64_t position, Timestamp time) const
-{
-    if (!d_time)
-        return 0;
-    const double elapsed_s = static_cast<int64_t>(time.whole_s - d_time->whole_s) +
-                             (time.fraction_s - d_time->fraction_s);
-    return std::llround(elapsed_s * sample_rate_hz) -
-           static_cast<int64_t>(position - d_time_position);
-}
-
 Record RecordWriter::begin(const char* type, uint64_t start, uint64_t count) const
 {
     Record record = Record::object();
@@ -58,9 +46,9 @@ Record RecordWriter::begin(const char* type, uint64_t start, uint64_t count) con
     record["sample_start"] = d_first_sample + start;
     record["sample_count"] = count;
     record["time"] = nullptr;
-    if (d_time && d_time->whole_s >= earliest_date_s && d_time->whole_s < latest_date_s)
-        record["time"] =
-            rfc_3339(*d_time, static_cast<int64_t>(start - d_time_position) / sample_rate_hz);
+    if (const auto time = d_stream.time_at(start);
+        time && time->whole_s >= earliest_date_s && time->whole_s < latest_date_s)
+        record["time"] = rfc_3339(*time);
     return record;
 }
 
@@ -77,7 +65,7 @@ Record RecordWriter::snapshot(const Verdict& verdict, bool locked) const
     record["probability"] = or_null(judged, std::round(verdict.probability * 1e6) / 1e6);
     record["locked"] = locked;
     record["modulation"] = locked ? Record(name_of(*verdict.carrier.modulation)) : Record();
-    record["symbol_rate"] = or_null(locked, verdict.carrier.symbol_rate * sample_rate_hz);
+    record["symbol_rate"] = or_null(locked, to_hz(verdict.carrier.symbol_rate));
     record["cnr_db"] = decibels(verdict.cnr_db);
     record["inr_db"] = decibels(interferer.inr_db);
     record["kind"] = or_null(flagged, kind_names[size_t(interferer.kind)]);
@@ -126,9 +114,8 @@ Record RecordWriter::carrier(const CarrierOutline& outline) const
 {
     return { { "carrier", 0 },
              { "center_hz", frequency_hz(outline.center) },
-             { "symbol_rate",
-               or_null(outline.modulation.has_value(), outline.symbol_rate * sample_rate_hz) },
-             { "bandwidth_hz", 2 * outline.half_width() * sample_rate_hz },
+             { "symbol_rate", or_null(outline.modulation.has_value(), to_hz(outline.symbol_rate)) },
+             { "bandwidth_hz", to_hz(2 * outline.half_width()) },
              { "rolloff",
                or_null(outline.modulation.has_value(), std::round(outline.rolloff * 100) / 100) },
              { "modulation",

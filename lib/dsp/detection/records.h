@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dsp/detection/events.h"
+#include "dsp/stream_state.h"
 
 #include <nlohmann/json.hpp>
 
@@ -10,27 +11,20 @@ namespace agon {
 
 using Record = nlohmann::ordered_json;
 
-struct Timestamp {
-    uint64_t whole_s;
-    double fraction_s;
-};
-
 //! Puts positions and frequencies in the terms of the stream that they came from.
 class RecordWriter
 {
 public:
     //! `first_sample` is added to every position, for a stream that starts inside a file.
-    RecordWriter(double sample_rate_hz, uint64_t first_sample)
-        : sample_rate_hz(sample_rate_hz), d_first_sample(first_sample)
+    RecordWriter(const StreamState& stream, uint64_t first_sample)
+        : d_stream(stream), d_first_sample(first_sample)
     {
     }
 
-    double sample_rate_hz;
-    std::optional<double> center_hz;
-
-    void set_time(uint64_t position, Timestamp time) { d_time = time, d_time_position = position; }
-    //! How much later this sample is than counting from the last set_time() would have it.
-    int64_t samples_lost(uint64_t position, Timestamp time) const;
+    double to_hz(double cycles_a_sample) const
+    {
+        return cycles_a_sample * d_stream.sample_rate_hz();
+    }
 
     Record snapshot(const Verdict& verdict, bool locked) const;
     Record event(const char* type, const Event& event) const;
@@ -46,12 +40,11 @@ private:
     Record begin(const char* type, uint64_t start, uint64_t count) const;
     double frequency_hz(double cycles) const
     {
-        return center_hz.value_or(0) + cycles * sample_rate_hz;
+        return d_stream.center_hz().value_or(0) + to_hz(cycles);
     }
 
+    const StreamState& d_stream;
     uint64_t d_first_sample;
-    std::optional<Timestamp> d_time;
-    uint64_t d_time_position = 0;
 };
 
 //! Two decimals, or null for what is unknown or not finite.

@@ -2,6 +2,7 @@
 """What integrating across snapshots finds, and what it must not."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def _trial(seed: int, index: int, model_path: str) -> Integrated:
     # An event's record comes just before that of the snapshot which cleared it.
     cleared = [
         after["sample_start"] + SNAPSHOT_SAMPLES
-        for record, after in zip(records, records[1:], strict=False)
+        for record, after in pairwise(records)
         if record["type"] == "event" and after["type"] == "snapshot"
     ]
 

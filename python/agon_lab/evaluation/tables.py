@@ -3,6 +3,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -27,7 +28,8 @@ def rate(hits: int, trials: int, decimals: int = 1) -> str:
     if not trials:
         return "no trials"
     interval = binomtest(int(hits), int(trials)).proportion_ci(method="wilson")
-    return f"{hits / trials:.{decimals}%} ({100 * interval.low:.{decimals}f} to {100 * interval.high:.{decimals}f})"
+    low, high = (f"{100 * bound:.{decimals}f}" for bound in interval)
+    return f"{hits / trials:.{decimals}%} ({low} to {high})"
 
 
 def _share(items: Sequence[Item], holds: Callable[[Item], bool]) -> str:
@@ -84,7 +86,7 @@ def sensitivity_table(result: Sensitivity, has_profile: bool) -> str:
 def reliability_table(probability: np.ndarray, interfered: np.ndarray) -> str:
     edges = [0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1.001]
     rows = []
-    for low, high in zip(edges, edges[1:], strict=False):
+    for low, high in pairwise(edges):
         chosen = (probability >= low) & (probability < high)
         if chosen.any():
             rows.append(
@@ -147,7 +149,8 @@ def naming_table(results: Sequence[Named]) -> str:
     close = sum(abs(each.cnr_error_db) <= 0.5 for each in named)
     return (
         table(["named rightly at C/N", *(f"{level:g} dB" for level in levels_db)], rows)
-        + f"\nOf {len(named):,} snapshots in lock, {wrong} were named wrongly, and `cnr_db` was within 0.5 dB in {rate(close, len(named))}.\n"
+        + f"\nOf {len(named):,} snapshots in lock, {wrong} were named wrongly, "
+        + f"and `cnr_db` was within 0.5 dB in {rate(close, len(named))}.\n"
     )
 
 

@@ -21,7 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--recipe",
         choices=RECIPES,
         default="quick",
-        help="toy takes a minute, quick suits two cores, and full made the shipped model (default: %(default)s)",
+        help="toy takes a minute, quick suits two cores, and full made the shipped model "
+        "(default: %(default)s)",
     )
     add("--seed", type=int, default=0, metavar="N")
     add(
