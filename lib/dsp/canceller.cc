@@ -119,10 +119,10 @@ private:
         loops.equalise(band(), d_pulse.data(), count, d_symbol_spectrum.data());
         ifft(d_symbol_spectrum.data(), d_symbols.data(), count);
 
-        const Demodulation found = demodulate(&d_symbols[d_settled.begin],
-                                              d_settled.size(),
-                                              carrier.constellation,
-                                              carrier.recent_noise);
+        const Demodulation found =
+            demodulate(&d_symbols[d_settled.begin],
+                       d_settled.size(),
+                       { carrier.constellation, carrier.recent_noise, carrier.usual_noise });
         const SymbolFit& fit = found.fit;
         if (!fit.coherent)
             return;

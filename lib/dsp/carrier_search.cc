@@ -11,14 +11,33 @@ namespace {
 //! A hump that fills the band is the receiver's own passband.
 bool is_plausible(const Hump& hump) { return hump.power > 0 && hump.width < 0.7; }
 
-//! Whether the carrier is all there is in its band.
-bool stands_alone(const Measurement& m)
+//! A quantile of the residual inside the band, over the median outside it.
+float band_over_floor(const Measurement& m, double share)
 {
     std::vector<float> inside, outside;
     for (size_t bin = 0; bin < spectrum_bins; ++bin)
         if (m.usable(bin))
             (m.in_band(bin) ? inside : outside).push_back(m.residual[bin]);
-    return outside.empty() || quantile(inside, 0.93) < 2.5f * median(outside);
+    return outside.empty() ? 1 : quantile(inside, share) / median(outside);
+}
+
+//! Whether to watch what was found in place of the earlier carrier. It may be its interferer.
+bool replaces(const Acquired& acquired, const Carrier& earlier, const Measurement* lost)
+{
+    const CarrierOutline was = earlier.outline(), found = acquired.carrier.outline();
+    const bool stands_alone = band_over_floor(acquired.measurement, 0.93) < 2.5f;
+    if (was.same_rate(found) && was.overlaps(found.center, found.symbol_rate)) {
+        // A pulse learned under interference would spoil the clean snapshots after it.
+        const bool has_moved = std::abs(found.center - was.center) > 0.03 * was.symbol_rate;
+        return stands_alone || has_moved || earlier.usual_noise == 0;
+    }
+    if (!lost || lost->has_clock())
+        return false;
+    // To a narrower interferer, the earlier carrier looks like flat noise.
+    const bool band_is_filled = band_over_floor(*lost, 0.3) > 2;
+    const bool fills_it =
+        std::abs(found.center - was.center) + 0.3 * was.symbol_rate < found.half_width();
+    return stands_alone && (!band_is_filled || fills_it);
 }
 
 } // namespace
@@ -53,8 +72,8 @@ void CarrierSearch::back_off(uint64_t position)
 CarrierSearch::Outcome CarrierSearch::run(const SampleRing& ring,
                                           uint64_t position,
                                           bool input_ended,
-                                          const std::optional<CarrierOutline>& earlier,
-                                          bool earlier_present)
+                                          const Carrier* earlier,
+                                          const Measurement* lost)
 {
     Buffer<cfloat> samples;
     const auto fetch = [&](size_t count) {
@@ -71,7 +90,7 @@ CarrierSearch::Outcome CarrierSearch::run(const SampleRing& ring,
     if (!d_candidates) {
         if (!fetch(survey_length))
             return { false, {} };
-        d_preference.earlier = earlier;
+        d_preference.earlier = earlier ? std::optional(earlier->outline()) : std::nullopt;
         d_candidates = choose_humps(samples.data(), samples.size(), d_preference, d_seen);
         d_tried = d_looked_ahead = 0;
         d_saw_hump = !d_candidates->empty() && is_plausible(d_candidates->front());
@@ -82,7 +101,9 @@ CarrierSearch::Outcome CarrierSearch::run(const SampleRing& ring,
         if (!fetch(acquisition_length(hump, d_geometry)))
             return { false, {} };
         d_looked_ahead = std::max(d_looked_ahead, samples.size());
-        found = try_hump(hump, samples, earlier_present);
+        auto acquired = acquire(samples.data(), samples.size(), hump, d_preference, d_geometry);
+        if (acquired && (!earlier || replaces(*acquired, *earlier, lost)))
+            found = std::move(acquired->carrier);
     }
     if (!found && d_accept_uncancellable && d_saw_hump) {
         const Hump& hump = d_candidates->front();
@@ -97,21 +118,6 @@ CarrierSearch::Outcome CarrierSearch::run(const SampleRing& ring,
             [&](const Hump& hump) { return !found->outline().overlaps(hump.center, hump.width); });
     back_off(position);
     return { true, std::move(found) };
-}
-
-std::optional<Carrier>
-CarrierSearch::try_hump(const Hump& hump, const Buffer<cfloat>& samples, bool earlier_present)
-{
-    auto acquired = acquire(samples.data(), samples.size(), hump, d_preference, d_geometry);
-    if (!acquired)
-        return {};
-    const auto& earlier = d_preference.earlier;
-    const CarrierOutline found = acquired->carrier.outline();
-    const bool is_earlier =
-        earlier && earlier->same_rate(found) && earlier->overlaps(found.center, found.symbol_rate);
-    if (earlier && !is_earlier && (earlier_present || !stands_alone(acquired->measurement)))
-        return {};
-    return std::move(acquired->carrier);
 }
 
 } // namespace agon

@@ -25,22 +25,17 @@ public:
         bool finished; //!< false: call again, at the same position, with more input
         std::optional<Carrier> carrier;
     };
-    /*!
-     * `earlier` is the carrier being watched, if any. While `earlier_present`, nothing else may
-     * take its place: that would be its interferer.
-     */
+    //! `earlier` is the carrier being watched, if any; `lost` is the snapshot in which it failed.
     Outcome run(const SampleRing& ring,
                 uint64_t position,
                 bool input_ended,
-                const std::optional<CarrierOutline>& earlier,
-                bool earlier_present);
+                const Carrier* earlier,
+                const Measurement* lost);
 
     //! Makes the next search due at `position`, and ends the backing off.
     void reset(uint64_t position);
 
 private:
-    std::optional<Carrier>
-    try_hump(const Hump& hump, const Buffer<cfloat>& samples, bool earlier_present);
     void back_off(uint64_t position);
 
     Preference d_preference;

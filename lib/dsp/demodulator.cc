@@ -43,6 +43,20 @@ SymbolFit likeliest(const cfloat* symbols, size_t count, const Constellation& ex
     return best;
 }
 
+//! The expected constellation will do unless it fits as badly as a wrong one would.
+SymbolFit fit_best(const cfloat* symbols, size_t count, const Expectation& expected)
+{
+    SymbolFit fit = fit_symbols(symbols, count, expected.constellation, Effort::track);
+    const float margin_db = -to_db(fit.noise) - fit.constellation.traits().lowest_snr_db;
+    const bool is_new = expected.usual_noise == 0;
+    const bool is_worse = (margin_db < 10 && fit.noise > 1.25f * expected.recent_noise) ||
+                          (margin_db < 5 && fit.noise > 1.5f * expected.usual_noise);
+    if (fit.locked && fit.all_points && !is_worse && !is_new)
+        return fit;
+    SymbolFit searched = likeliest(symbols, count, expected.constellation);
+    return std::move(searched.cost < fit.cost || is_new ? searched : fit);
+}
+
 //! The block at which the mean of these powers jumps, if it clearly does.
 std::optional<size_t> find_jump(const Track& block_power, double least_nats)
 {
@@ -69,14 +83,14 @@ std::optional<size_t> find_jump(const Track& block_power, double least_nats)
  * just the noise did, that is interference, and must stay in the residual.
  */
 std::optional<Demodulation>
-split_at(size_t block, const cfloat* symbols, size_t count, const Constellation& expected)
+split_at(size_t block, const cfloat* symbols, size_t count, const Expectation& expected)
 {
     const Span seam = { (block - seam_blocks) * block_symbols,
                         (block + seam_blocks) * block_symbols };
-    const SymbolFit first = likeliest(symbols, seam.begin, expected);
+    const SymbolFit first = fit_best(symbols, seam.begin, expected);
     if (!first.locked)
         return {};
-    SymbolFit fit = likeliest(symbols + seam.end, count - seam.end, expected);
+    SymbolFit fit = fit_best(symbols + seam.end, count - seam.end, expected);
     const float level_step_db = to_db(fit.energy / first.energy);
     const bool renamed = first.constellation.modulation() != fit.constellation.modulation();
     const bool same_noise = std::abs(to_db(fit.noise / first.noise)) < 2;
@@ -99,17 +113,11 @@ split_at(size_t block, const cfloat* symbols, size_t count, const Constellation&
 
 } // namespace
 
-Demodulation
-demodulate(const cfloat* symbols, size_t count, const Constellation& expected, float expected_noise)
+Demodulation demodulate(const cfloat* symbols, size_t count, const Expectation& expected)
 {
     if (is_predictable(symbols, count))
         return {};
-    Demodulation best{ fit_symbols(symbols, count, expected, Effort::track), {} };
-    if (!best.fit.locked || !best.fit.all_points || best.fit.noise > 1.25f * expected_noise) {
-        SymbolFit searched = likeliest(symbols, count, expected);
-        if (searched.cost < best.fit.cost)
-            best.fit = std::move(searched);
-    }
+    Demodulation best{ fit_best(symbols, count, expected), {} };
 
     Track block_power(count / block_symbols);
     symbol_loops().block_powers(symbols, count, block_power.data());

@@ -12,13 +12,15 @@ struct Demodulation {
     float level_step_db = 0;
 };
 
-/*!
- * Explains matched-filter symbols by the `expected` constellation. Where that does worse than
- * `expected_noise` (0 to insist), tries the other modulations, and one jump inside the run.
- */
-Demodulation demodulate(const cfloat* symbols,
-                        size_t count,
-                        const Constellation& expected,
-                        float expected_noise);
+//! Noises are over the symbol energy, and 0 until measured.
+struct Expectation {
+    Constellation constellation;
+    float recent_noise = 0;
+    float usual_noise = 0; //!< slow to rise
+};
+
+//! Explains matched-filter symbols as expected or, failing that, by another modulation, or by one
+//! jump inside the run.
+Demodulation demodulate(const cfloat* symbols, size_t count, const Expectation& expected);
 
 } // namespace agon

@@ -6,19 +6,46 @@
 namespace agon {
 
 const std::array<const char*, evidence::count> evidence::names = {
-    "matched",         "band",           "core",
-    "skirts",          "raised_1",       "raised_2",
-    "raised_4",        "raised_8",       "raised_13",
-    "raised_26",       "contrast_2",     "contrast_5",
-    "contrast_10",     "contrast_20",    "dip",
-    "roughness",       "line",           "second_line",
-    "radial_excess",   "error_ratio",    "carrier_over_floor",
-    "floor_level",     "carrier_level",  "burst_peak_1",
-    "burst_excess_1",  "burst_peak_3",   "burst_excess_3",
-    "burst_peak_8",    "burst_excess_8", "burst_peak_24",
-    "burst_excess_24", "burst_period",   "sweep_line_1",
-    "sweep_spread_1",  "sweep_line_2",   "sweep_spread_2",
-    "sweep_line_4",    "sweep_spread_4", "sweep_lines",
+    "matched",
+    "band",
+    "core",
+    "skirts",
+    "raised_1",
+    "raised_2",
+    "raised_4",
+    "raised_8",
+    "raised_13",
+    "raised_26",
+    "contrast_2",
+    "contrast_5",
+    "contrast_10",
+    "contrast_20",
+    "dip",
+    "roughness",
+    "line",
+    "second_line",
+    "radial_excess",
+    "error_ratio",
+    "carrier_over_floor",
+    "floor_level",
+    "carrier_level",
+    "noise_rise",
+    "burst_peak_1",
+    "burst_excess_1",
+    "burst_peak_3",
+    "burst_excess_3",
+    "burst_peak_8",
+    "burst_excess_8",
+    "burst_peak_24",
+    "burst_excess_24",
+    "burst_period",
+    "sweep_line_1",
+    "sweep_spread_1",
+    "sweep_line_2",
+    "sweep_spread_2",
+    "sweep_line_4",
+    "sweep_spread_4",
+    "sweep_lines",
 };
 
 namespace {
@@ -184,6 +211,8 @@ Evidence weigh(const Measurement& m, const Comparison& comparison, const Baselin
         scores[evidence::carrier_over_floor] =
             carrier_change / std::sqrt(comparison.floor_variance);
         scores[evidence::floor_level] = floor_change / std::sqrt(comparison.floor_variance);
+        scores[evidence::noise_rise] =
+            std::min(floor_change, -carrier_change) / std::sqrt(comparison.floor_variance);
         scores[evidence::carrier_level] = (floor_change + carrier_change) * root_symbols;
     }
     std::copy(m.texture.begin(), m.texture.end(), &scores[evidence::texture]);

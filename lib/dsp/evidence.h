@@ -24,6 +24,7 @@ enum Index : size_t {
     carrier_over_floor,
     floor_level,
     carrier_level,
+    noise_rise, //!< the floor is up, and C/N down with it
     texture,
     count = texture + burst_statistics + sweep_statistics
 };

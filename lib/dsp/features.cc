@@ -36,6 +36,11 @@ void each_statistic(const Measurement& m,
     add("profile_bias_db",
         profile && m.locked ? compress(to_db(band_mean(m, profile->baseline.residual))) : 0);
     add("carrier_change_db", compress(2 * to_db(comparison.carrier_change)));
+    const float floor_change_db = profile && profile->fixed_gain
+                                      ? to_db(comparison.floor / profile->baseline.floor_density)
+                                      : 0;
+    add("floor_change_db", compress(2 * floor_change_db));
+    add("error_db", m.locked ? (to_db(m.noise_density / m.carrier_density) + 20) / 8 : 0);
     int number = 0;
     for (const size_t statistic : { size_t{ evidence::matched },
                                     evidence::narrow_contrast,
@@ -101,7 +106,8 @@ Assessment assess(const Measurement& m, const Profile* profile)
         for (size_t i = 0; i < evidence::count; ++i)
             scores[i] = (scores[i] - profile->means[i]) / profile->safe_spread(i);
     if (!profile->fixed_gain)
-        scores[evidence::floor_level] = scores[evidence::carrier_level] = 0;
+        scores[evidence::floor_level] = scores[evidence::carrier_level] =
+            scores[evidence::noise_rise] = 0;
     return result;
 }
 

@@ -116,10 +116,10 @@ void CarrierTracker::watch(Carrier carrier)
     d_updates = 0;
 }
 
-bool CarrierTracker::search(bool earlier_present)
+bool CarrierTracker::search(const Measurement* lost)
 {
-    const auto earlier = d_carrier ? std::optional(d_carrier->outline()) : std::nullopt;
-    auto outcome = d_search.run(d_ring, d_position, d_interrupted, earlier, earlier_present);
+    auto outcome =
+        d_search.run(d_ring, d_position, d_interrupted, d_carrier ? &*d_carrier : nullptr, lost);
     if (outcome.carrier)
         watch(std::move(*outcome.carrier));
     return outcome.finished;
@@ -130,7 +130,7 @@ std::optional<Snapshot> CarrierTracker::next(bool wait)
     if (d_position == d_ring.end())
         return {};
     if (!d_searched_once || (!d_carrier && d_search.is_due(d_position))) {
-        if ((!d_carrier || d_carrier->cancellable) && !search(true))
+        if ((!d_carrier || d_carrier->cancellable) && !search(nullptr))
             return {};
         if (!std::exchange(d_searched_once, true) && d_carrier && d_carrier->recent_noise == 0)
             d_search.reset(d_position); // only expected so far: another may yet take its place
@@ -181,7 +181,7 @@ std::optional<Snapshot> CarrierTracker::next_measured(bool wait)
         if (d_finished->update.coherent && d_position / d_length % 32 != 0)
             break;
         // A search that succeeds drops this result, and the snapshot is measured again.
-        if (!search(snapshot.measurement.has_clock()))
+        if (!search(&snapshot.measurement))
             return {};
     }
     Result result = *std::exchange(d_finished, std::nullopt);

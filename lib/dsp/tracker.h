@@ -71,7 +71,7 @@ private:
 
     void watch(Carrier carrier);
     //! False while it waits for input.
-    bool search(bool earlier_present);
+    bool search(const Measurement* lost);
     void dispatch();
     std::optional<Snapshot> next_measured(bool wait);
     std::optional<Snapshot> next_unmeasured();

@@ -83,7 +83,7 @@ def add_carrier_arguments(parser: argparse.ArgumentParser) -> None:
         type=_snapshot_symbols,
         default=6554,
         metavar="N",
-        help="symbols a decision, rounded to 819, 1638 … 26214; fewer suit a slow or short recording, "
+        help="symbols a decision, rounded to 819 … 26214; fewer suit a slow or short recording, "
         "more see weaker interference (default: %(default)s)",
     )
 

@@ -30,8 +30,8 @@ TARGETS_DB = {
 }
 OFFSETS_DB = (-8, -6, -5, -4, -3, -2, -1, 0, 3)
 CLEAN = ("clean", 0.0)
-# These follow every fade and change of gain, so alone they are no detector.
-_LEVELS = ("error_ratio", "carrier_over_floor", "floor_level", "carrier_level")
+# All but the last follow every fade or change of gain, so alone they are no detector.
+_LEVELS = ("error_ratio", "carrier_over_floor", "floor_level", "carrier_level", "noise_rise")
 
 Case = tuple[str, float]
 Table = NDArray[np.float64]
@@ -60,7 +60,7 @@ class Sensitivity:
         flagged = self.plain > np.quantile(
             self.plain[self.rows(CLEAN)], 1 - FALSE_ALARM_RATE, axis=0
         )
-        allowed = [name == "wideband" or each not in _LEVELS for each in _native.SCORE_NAMES]
+        allowed = [each not in _LEVELS[:-1] for each in _native.SCORE_NAMES]
         best = int(np.argmax(flagged[[each == name for each, _ in self.cases]].sum(0) * allowed))
         return _native.SCORE_NAMES[best], flagged[:, best]
 

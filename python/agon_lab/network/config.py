@@ -68,7 +68,7 @@ PAPER = NetworkConfig()
 # The largest shape that bench/network_shapes.py finds within 55 µs a snapshot.
 FIELD = NetworkConfig(
     columns=16,
-    statistic_count=83,
+    statistic_count=86,
     width=64,
     blocks=2,
     heads=2,

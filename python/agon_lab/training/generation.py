@@ -31,6 +31,7 @@ QUIRK_INR_DB = dict(zip(KIND_OF, (-1.5, -8, -16, -8, -8, np.inf), strict=True))
 # On a very strong carrier they reach further, to this far below it.
 QUIRK_CIR_DB = dict(zip(KIND_OF, (28, 36, 44, 36, 36, 0), strict=True))
 BLIND_GAP_DB = 2.5
+EVIDENT_WEIGHT = 4  # missing a strong interferer costs more than missing a faint one
 BLIND_SHARE = 0.45  # of snapshots that are also shown without their profile
 
 Row = tuple[Any, ...]  # the fields of `Examples`
@@ -38,6 +39,11 @@ Row = tuple[Any, ...]  # the fields of `Examples`
 
 def _quirk_inr_db(name: str, link: Link) -> float:
     return max(QUIRK_INR_DB[name], link.cnr_db - QUIRK_CIR_DB[name])
+
+
+def _evident_inr_db(name: str, profile: Any, link: Link) -> float:
+    weakest_db = WEAKEST_INR_DB[name] if profile else _quirk_inr_db(name, link)
+    return weakest_db + 9 + (0 if _is_cancellable(link) else link.cnr_db)
 
 
 def _is_cancellable(link: Link) -> bool:
@@ -48,9 +54,12 @@ def _plan(
     draw: StationDraw, link: Link, first: int, rng: np.random.Generator
 ) -> list[Interferer | None]:
     """What is under the carrier in each snapshot."""
-    names = list(KIND_OF)[: 6 if draw.fixed_gain else 5]
+    names = ["same-width", "narrow", "tone", "sweep", "pulsed"]
     if not _is_cancellable(link):
-        names = names[1:5]  # the others look like a change of level
+        names.remove("same-width")  # it would look like a change of level
+    elif draw.fixed_gain:
+        names.append("wideband")
+    names.append("tone")  # twice: nothing else adds to what its one statistic shows
     plan: list[Interferer | None] = []
     while len(plan) < SNAPSHOTS_A_STATION:
         length, interferer = int(rng.integers(1, 4)), None
@@ -61,6 +70,8 @@ def _plan(
             strong_db = rng.uniform(
                 weakest_db, max(link.cnr_db + rng.choice([-5, 22]), weakest_db + 8)
             )
+            if name == "wideband":  # stronger ones only break the lock
+                strong_db = min(strong_db, rng.uniform(0, link.cnr_db))
             inr_db = rng.choice(
                 [weakest_db + rng.uniform(0, 7), near_blind_db, strong_db], p=[0.52, 0.28, 0.2]
             )
@@ -90,6 +101,9 @@ def _row(snapshot: Any, interferer: Interferer | None, profile: Any, link: Link)
     decides = snapshot.locked or not _is_cancellable(link)
     if not decides and not interferer:
         return None
+    weight = float(decides)
+    if interferer and interferer.inr_db > _evident_inr_db(interferer.name, profile, link):
+        weight *= EVIDENT_WEIGHT
     kind = KINDS.index(interferer.kind) if interferer else NO_LABEL
     modulation = link.carrier.modulation_at(snapshot.start + snapshot.count)
     modulation_class = MODULATION_CLASSES.index(modulation) if _is_cancellable(link) else NO_LABEL
@@ -98,7 +112,7 @@ def _row(snapshot: Any, interferer: Interferer | None, profile: Any, link: Link)
         interferer is not None,
         kind,
         modulation_class,
-        decides,
+        weight,
         group + UNLOCKED * (not decides),
     )
 

@@ -8,14 +8,14 @@ from agon_lab.training.schedule import Schedule
 
 @dataclass(frozen=True)
 class Recipe:
-    stations: int  # each gives about 75 examples
+    stations: int  # each gives about 120 examples
     validation_stations: int  # also measure the thresholds
     schedule: Schedule
 
 
 # Most of the image is noise: without dropout it is memorised, and rebuilding it teaches little.
 _SCHEDULE = Schedule(
-    image_dropout=0.5,
+    image_dropout=0.6,
     modulation_weight=0.02,
     kind_weight=0.2,
     reconstruction_weight=0.02,
@@ -31,17 +31,17 @@ RECIPES = {
         ),
     ),
     "quick": Recipe(
-        3000, 1000, replace(_SCHEDULE, pretrain_steps=300, finetune_steps=3000, batch_size=256)
+        2400, 800, replace(_SCHEDULE, pretrain_steps=300, finetune_steps=3000, batch_size=256)
     ),
     "full": Recipe(
-        16000,
-        4000,
+        12000,
+        3500,
         replace(
             _SCHEDULE,
             pretrain_steps=500,
-            finetune_steps=4000,
+            finetune_steps=8000,
             batch_size=2048,
-            steps_per_checkpoint=1000,
+            steps_per_checkpoint=2000,
         ),
     ),
 }

@@ -22,6 +22,8 @@ class StationDraw:
         self._rng = rng
         self.roughness = float(rng.choice([0.0, 0.15, 0.5, 1.0], p=[0.25, 0.3, 0.25, 0.2]))
         self.fixed_gain = rng.random() < 0.4
+        # Never both: a rise in gain with a fade is the very image of wideband interference.
+        self._change = rng.choice(["fade", "gain", "none"], p=[0.27, 0.12, 0.61])
         samples_per_symbol = rng.choice(
             [2.5, rng.uniform(2, 3), rng.uniform(3, 6)], p=[0.4, 0.45, 0.15]
         )
@@ -73,10 +75,10 @@ class StationDraw:
             )
             cnr_db = rng.uniform(5, 25)
         fade: Course = ((0, 0),)
-        if rng.random() < 0.3:
+        if self._change == "fade":
             fade = self._steps(-8, 4)
         elif self._has(0.8):
-            fade = self._wander(10 ** rng.uniform(-1.5, 0))
+            fade = self._wander(10 ** rng.uniform(-1.5, -0.7 if self._change == "gain" else 0))
         extras, receiver = self._extras(carrier, cnr_db), self._receiver(carrier)
         if receiver.image and (extras or abs(carrier.center) > 0.01):
             # An image that is not cancelled is interference in all but name; keep it faint.
@@ -155,8 +157,8 @@ class StationDraw:
         rng, extras = self._rng, []
         for side in (-1, 1):
             room = 0.5 - side * carrier.center - carrier.width / 2
-            if room > 0.05 and self._has(0.35):
-                guard = rng.uniform(0.01, 0.3) * room
+            if room > 0.06 and self._has(0.35):
+                guard = rng.uniform(0.01, 0.3) * room + abs(carrier.drift) * self._end
                 rate = waveforms.nearby_quick_rate(
                     min(rng.uniform(0.2, 1) * (room - guard) / 1.25, 0.45)
                 )
@@ -173,8 +175,8 @@ class StationDraw:
             extras.append(
                 Extra(
                     lambda rng: waveforms.band_noise(rng, carrier.center, width),
-                    rng.uniform(-16, -3),
-                    self._wander(rng.uniform(0, 0.5)),
+                    rng.uniform(-16, -4),
+                    self._wander(rng.uniform(0, 0.35)),
                     fades_with_carrier=rng.random() < 0.7,
                 )
             )
@@ -194,7 +196,7 @@ class StationDraw:
             )
         while self._has(0.4):
             frequency = rng.uniform(-0.5, 0.5)
-            inside = abs(frequency - carrier.center) < 0.55 * carrier.width
+            inside = abs(frequency - carrier.center) < 0.55 * carrier.width + 0.03
             level_db = rng.uniform(-30, -16 if inside else 5)
             extras.append(
                 Extra(
@@ -210,7 +212,7 @@ class StationDraw:
         receiver = Receiver(
             gain_db=rng.uniform(-60, 30), agc=not self.fixed_gain and rng.random() < 0.5
         )
-        if rng.random() < 0.15:
+        if self._change == "gain":
             receiver = replace(receiver, gain_course=self._steps(-10, 10))
         elif self._has(0.5):
             receiver = replace(

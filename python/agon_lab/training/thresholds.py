@@ -41,6 +41,9 @@ def blind_limit_db(logits: NDArray[np.float32], examples: Examples, threshold: f
     compressed = examples.statistics[rows, _native.STATISTIC_NAMES.index("matched_db")]
     order = np.argsort(compressed)
     rises_db, seen = np.sinh(compressed[order]), logits[rows][order] > threshold
+    rises_db, seen = rises_db[rises_db < 10], seen[rises_db < 10]
+    if not len(seen):
+        raise ValueError("too few validation stations to measure the limit without a profile on")
     # The cut that leaves the fewest surprises, where a miss above it weighs nine sightings below.
     cost = np.cumsum(seen) + 9 * (np.sum(~seen) - np.cumsum(~seen))
     return round(float(rises_db[np.argmin(cost)]), 2)
