@@ -51,15 +51,6 @@ std::optional<Pulse::Knots> echo_response(const Measurement& m, const Pulse& pul
     return strength > 0.015f ? std::optional(response) : std::nullopt;
 }
 
-//! MSK and its kin can be demodulated as PSK, but only about a frequency to one side of their band.
-bool is_centred(const Measurement& m)
-{
-    double moment = 0, power = 0;
-    for (size_t bin = 0; bin < spectrum_bins; ++bin)
-        moment += m.shape[bin] * bin_frequency(bin), power += m.shape[bin];
-    return std::abs(moment) < 0.1 * power;
-}
-
 //! As FSK has, and pulse-shaped symbols do not. Noise and neighbours only make it less so.
 bool has_constant_envelope(const Cancellation& result, size_t length)
 {
@@ -123,8 +114,10 @@ std::optional<Acquired> converge(const cfloat* samples,
             break;
         previous_cost = result.update.cost;
     }
+    // MSK and its kin can be demodulated as PSK, but only about a frequency to one side of their
+    // band.
     if (!result.measurement.locked || !result.measurement.has_clock() ||
-        !is_centred(result.measurement))
+        std::abs(carrier.pulse.centroid()) > 0.14)
         return {};
     // A lock with little to spare may be a fit to this one snapshot, or to a signal of another
     // kind.

@@ -154,6 +154,10 @@ private:
                                (1 + m.carrier.rolloff) / (2 * samples_per_symbol));
         blank_seam();
 
+        // PSK also locks when the frequency is out by a whole step of phase a symbol.
+        const double off_center =
+            carrier.pulse.centroid(ripple) - carrier.pulse.centroid() - fit.frequency;
+        m.locked = fit.locked && (carrier.usual_noise == 0 || std::abs(off_center) < 0.06);
         const double examined_symbols = d_examined.size() / samples_per_symbol;
         d_result.update = { true,
                             carrier.center + fit.frequency * carrier.symbol_rate,
@@ -164,7 +168,7 @@ private:
                             carrier.dc + impairments.dc * phasor(-dc_frequency * d_examined.begin),
                             fit.noise,
                             fit.cost };
-        if (!(m.locked = fit.locked))
+        if (!m.locked)
             return;
         m.carrier.modulation = fit.constellation.modulation();
         m.seam = found.seam.size() > 0;
@@ -197,7 +201,8 @@ Cancellation cancel(const InputWindow& input, const Carrier& carrier, const Geom
     const double shift = std::abs(update.center - carrier.center) / carrier.symbol_rate;
     const double drift =
         std::abs(update.symbol_rate / carrier.symbol_rate - 1) * geometry.symbols();
-    if (!update.coherent || (shift < 0.003 && drift < 0.04))
+    const bool is_believable = result.measurement.locked || (update.coherent && shift < 0.02);
+    if (!is_believable || (shift < 0.003 && drift < 0.04))
         return result;
     Carrier moved = carrier;
     moved.center = update.center;

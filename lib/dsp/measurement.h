@@ -40,7 +40,9 @@ struct Measurement {
     }
     bool in_band(size_t bin) const
     {
-        return usable(bin) && std::abs(bin_frequency(bin)) < (1 + carrier.rolloff) / 2;
+        // A wide skirt ends so faintly that its estimated edge may reach into a neighbour.
+        const double edge = (1 + carrier.rolloff) / 2 - 0.2 * std::max(carrier.rolloff - 0.35, 0.0);
+        return usable(bin) && std::abs(bin_frequency(bin)) < edge;
     }
     //! Chance passes this test once in a million snapshots.
     bool has_clock() const { return clock_line > 14; }

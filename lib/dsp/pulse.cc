@@ -55,6 +55,17 @@ void Pulse::filter(const Knots& response)
         d_ripple[k] += at_knot(k) * (response[k] - 1.0f);
 }
 
+double Pulse::centroid(const Knots& correction) const
+{
+    double moment = 0, energy = 0;
+    for (size_t k = 0; k < knots(); ++k)
+        if (is_in_band(k)) {
+            const float power = power_of(at_knot(k) + (correction.empty() ? 0 : correction[k]));
+            moment += power * knot_frequency(k), energy += power;
+        }
+    return moment / energy;
+}
+
 Pulse Pulse::rebased() const
 {
     double best = d_rolloff, best_match = 0;

@@ -34,6 +34,9 @@ public:
     //! The same pulse, as a ripple on the root raised cosine that comes nearest to it.
     Pulse rebased() const;
 
+    //! The mean frequency of the power, in symbol rates, with `correction` (if any) added.
+    double centroid(const Knots& correction = {}) const;
+
     size_t knots() const { return d_ripple.size(); }
     double knot_frequency(size_t knot) const { return 2.0 * knot / (knots() - 1) - 1; }
 

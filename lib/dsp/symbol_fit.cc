@@ -140,6 +140,7 @@ public:
         d_fit.locked =
             beats_gaussian && -to_db(d_fit.noise) >= traits.lowest_snr_db &&
             d_significance > 0.1f * std::sqrt(d_count) && std::abs(d_errors.leakage) < 0.6f &&
+            std::abs(d_fit.frequency) * traits.symmetry < 0.35 &&
             (effort == Effort::track ||
              looks_like_data(s_derotated.data(), s_decisions.data(), d_count, d_fit.constellation));
         d_fit.all_points = uses_all_points();

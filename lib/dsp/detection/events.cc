@@ -127,8 +127,9 @@ bool EventJoiner::clears(const Verdict& verdict)
     const auto level = d_event->stretch.level(which);
     const float shift = std::max(level.mean, 0.7f);
     // Without integration, a clean station may itself sit anywhere under the raising score.
-    const float halfway = std::max(
-        shift / 2, verdict.weak_score ? verdict.weak_allowance : 0.8f * verdict.raising_score);
+    const float halfway = std::max(shift / 2,
+                                   verdict.weak_score ? std::min(verdict.weak_allowance, 2.0f)
+                                                      : 0.8f * verdict.raising_score);
     const float evidence = shift * (halfway - bounded_score(verdict, which)) / level.variance;
 
     if (d_clearing.sum + evidence <= 0) {

@@ -107,6 +107,8 @@ class StationDraw:
             names = [name for name, need in LOWEST_CNR_DB.items() if need <= cnr_db + 2] or [
                 modulation
             ]
+            if carrier.frame_symbols:
+                names = [name for name in names if name not in ("BPSK", "8QAM")] or [modulation]
             changes = sorted((self._moment(), str(rng.choice(names))) for _ in range(4))
             carrier = replace(carrier, later_modulations=tuple(changes))
         if self._has(0.6):
@@ -157,7 +159,7 @@ class StationDraw:
         rng, extras = self._rng, []
         for side in (-1, 1):
             room = 0.5 - side * carrier.center - carrier.width / 2
-            if room > 0.06 and self._has(0.35):
+            if room > 0.06 and carrier.modulation in LOWEST_CNR_DB and self._has(0.35):
                 guard = rng.uniform(0.01, 0.3) * room + abs(carrier.drift) * self._end
                 rate = waveforms.nearby_quick_rate(
                     min(rng.uniform(0.2, 1) * (room - guard) / 1.25, 0.45)

@@ -44,6 +44,6 @@ def blind_limit_db(logits: NDArray[np.float32], examples: Examples, threshold: f
     rises_db, seen = rises_db[rises_db < 10], seen[rises_db < 10]
     if not len(seen):
         raise ValueError("too few validation stations to measure the limit without a profile on")
-    # The cut that leaves the fewest surprises, where a miss above it weighs nine sightings below.
-    cost = np.cumsum(seen) + 9 * (np.sum(~seen) - np.cumsum(~seen))
-    return round(float(rises_db[np.argmin(cost)]), 2)
+    # Half are seen at the cut that leaves the fewest exceptions, and nearly all a little above.
+    exceptions = np.cumsum(seen) + np.sum(~seen) - np.cumsum(~seen)
+    return round(float(rises_db[np.argmin(exceptions)]) + 0.7, 2)
