@@ -117,7 +117,7 @@ std::optional<Acquired> converge(const cfloat* samples,
     // MSK and its kin can be demodulated as PSK, but only about a frequency to one side of their
     // band.
     if (!result.measurement.locked || !result.measurement.has_clock() ||
-        std::abs(carrier.pulse.centroid()) > 0.14)
+        std::abs(carrier.pulse.centroid()) > 0.11)
         return {};
     // A lock with little to spare may be a fit to this one snapshot, or to a signal of another
     // kind.
