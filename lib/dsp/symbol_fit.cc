@@ -12,8 +12,8 @@ namespace agon {
 namespace {
 
 /*!
- * DVB-S2 headers, pilots and dummy frames are runs of unit QPSK points, which lie between an
- * APSK's rings. A symbol's `advantage` plus `bonus` is its gain, in squared distance, as one.
+ * DVB-S2 headers, pilots and dummy frames are runs of unit QPSK points, which only QPSK and
+ * 8PSK have. A symbol's `advantage` plus `bonus` is its gain, in squared distance, as one.
  */
 std::vector<Span> framing_runs(const Track& advantage, float bonus, float least_gain)
 {
@@ -133,6 +133,8 @@ public:
         d_fit.energy = decided_energy * square(unbiased.gain);
         d_fit.noise = unbiased.noise;
         d_fit.cost = std::log(hard_error * decided_energy * traits.size);
+        for (const Span run : d_runs) // or BPSK would get QPSK's points for nothing
+            d_fit.cost += traits.size < 4 ? 1.0f * run.size() / d_count : 0;
         d_fit.radial_excess = d_sums.radial_excess / (d_count * hard_error);
         const bool beats_gaussian = hard_error * traits.size < 1 + hard_error;
         d_fit.coherent = true;
@@ -172,14 +174,15 @@ private:
                        1,
                        s_decisions.data(),
                        errors.data());
-        if (d_fit.constellation.is_apsk()) {
+        const Modulation modulation = d_fit.constellation.modulation();
+        if (modulation != Modulation::qpsk && modulation != Modulation::psk8) {
             thread_local Track advantage;
             advantage.resize(d_count);
             d_loops.framing_advantage(
                 s_derotated.data(), s_decisions.data(), d_count, advantage.data());
             const float nat = std::max(mean_error(), 1e-3f);
             d_runs = framing_runs(
-                advantage, nat * std::log(d_fit.constellation.traits().size / 4), 20 * nat);
+                advantage, nat * std::log(d_fit.constellation.traits().size / 4.0f), 20 * nat);
             for (const Span run : d_runs)
                 for (size_t k = run.begin; k < run.end; ++k) {
                     s_decisions[k] = cfloat(std::copysign(M_SQRT1_2, s_derotated[k].real()),

@@ -90,9 +90,15 @@ CleanMemory::describe(const Measurement& m, const Findings& findings, Jamming ja
         return result;
     }
     // A strong interferer's splatter raises the floor, and AGC lowers it.
-    const bool floor_held = comparison.floor > 0.96f * d_floor &&
-                            (jamming != Jamming::none || comparison.floor < 1.5f * d_floor);
-    const float raw_floor = floor_held ? d_floor : comparison.floor;
+    const bool gain_held = jamming != Jamming::none || result.kinds[size_t(Kind::pulsed)] > 0.5f ||
+                           std::abs(to_db(m.carrier_density / (d_carrier_level * d_floor))) < 2;
+    const bool splatters =
+        band_mean(m, m.residual) > 4 * comparison.floor && comparison.floor > d_floor;
+    const float floor = known && gain_held && splatters ? d_floor : comparison.floor;
+    const float raw_floor =
+        known && gain_held && comparison.floor > 0.96f * d_floor ? d_floor : comparison.floor;
+    if (jamming == Jamming::none)
+        result.carrier_over_noise = m.carrier_density / floor;
     if (known)
         result.band_rise = band_mean(m, m.signal) / raw_floor - band_mean(m, d_signal);
     for (size_t bin = 0; bin < spectrum_bins; ++bin) {
@@ -101,9 +107,10 @@ CleanMemory::describe(const Measurement& m, const Findings& findings, Jamming ja
         if (jamming != Jamming::none)
             result.excess[bin] = m.signal[bin] / raw_floor - d_signal[bin];
         else if (!findings.profile && known && d_weight >= 4)
-            result.excess[bin] = m.residual[bin] / comparison.floor - d_residual[bin];
+            result.excess[bin] = m.residual[bin] / floor - d_residual[bin];
         else
-            result.excess[bin] = (m.residual[bin] - comparison.expected[bin]) / comparison.floor;
+            result.excess[bin] =
+                m.residual[bin] / floor - comparison.expected[bin] / comparison.floor;
         if (std::abs(bin_frequency(bin)) > 0.6 + m.carrier.rolloff / 2) // a neighbour's place
             result.excess[bin] = 0;
     }

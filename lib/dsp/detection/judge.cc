@@ -14,6 +14,36 @@ constexpr float drift_snapshots = 1024, most_drift = 3;
 constexpr size_t drift_delay = 128;
 constexpr float fewest_snapshots_to_integrate = 16;
 
+//! Whether the link has shown nothing but noise, so that a tighter threshold keeps its promise.
+bool is_steady(const Measurement& m, const Findings& findings)
+{
+    const Profile* profile = findings.profile.get();
+    if (!profile || profile->baseline.snapshots < 100 || !m.locked || m.seam)
+        return false;
+    for (const size_t statistic : { size_t{ evidence::matched },
+                                    evidence::narrow_contrast,
+                                    size_t{ evidence::line },
+                                    size_t{ evidence::carrier_over_floor },
+                                    evidence::medium_bursts })
+        if (profile->spreads[statistic] > 1.35f)
+            return false;
+    return std::abs(to_db(findings.assessment.comparison.carrier_change)) < 0.4;
+}
+
+/*!
+ * The network's confidence levels off, since in training a few clean snapshots are spoilt beyond
+ * telling. Where it is suspicious and the link has not moved, the band's own rise says how sure.
+ */
+float reinforced(float score, const Measurement& m, const Findings& findings)
+{
+    constexpr float suspicious = 2.33f, discount = 2.5f;
+    const Assessment& assessment = findings.assessment;
+    if (score < suspicious || !findings.profile || !m.locked || m.seam ||
+        std::abs(to_db(assessment.comparison.carrier_change)) > 1)
+        return score;
+    return std::max(score, assessment.evidence.scores[evidence::matched] - discount);
+}
+
 const char* reason_for(Snapshot::State state)
 {
     switch (state) {
@@ -88,8 +118,12 @@ Verdict Judge::judge(const Snapshot& snapshot, const Findings* findings, bool du
     const float logit = findings->network.logit;
     const float score = score_of(
         d_model.surprise(logit, findings->profile ? findings->profile->baseline.snapshots : 0));
-    verdict.score = std::min(score - std::max(d_drift, 0.0f), highest_score);
-    verdict.interference = verdict.score > d_threshold;
+    const float drift = std::max(d_drift, 0.0f);
+    verdict.score = std::min(reinforced(score, m, *findings) - drift, highest_score);
+    // Events keep to the cautious score: they must hold through whatever the link does next.
+    verdict.interference =
+        verdict.score > d_threshold ||
+        (is_steady(m, *findings) && score_of(d_model.steady_surprise(logit)) - drift > d_threshold);
     verdict.probability = 1 / (1 + std::exp(-logit));
     if (!m.locked)
         return verdict;

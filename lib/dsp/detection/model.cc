@@ -92,15 +92,18 @@ void Model::read_metadata(const std::string& content)
     require(json.at("kinds") == nlohmann::json(kind_names), "it knows other kinds of interference");
 
     d_blind_limit_db = json.at("blind_limit_db");
-    for (const auto& entry : json.at("thresholds")) {
+    const auto read_tail = [](const nlohmann::json& entry) {
         Tail tail{ entry.at("fewest_profile_snapshots"), entry.at("logits"), {} };
         for (const double rate : entry.at("false_alarm_rates"))
             tail.surprises.push_back(-std::log(rate));
         require(rises(tail.logits) && rises(tail.surprises) &&
                     tail.logits.size() == tail.surprises.size(),
                 "its thresholds are out of order");
-        d_tails.push_back(std::move(tail));
-    }
+        return tail;
+    };
+    for (const auto& entry : json.at("thresholds"))
+        d_tails.push_back(read_tail(entry));
+    d_steady_tail = read_tail(json.at("steady_thresholds"));
     require(!d_tails.empty() && d_tails[0].fewest_snapshots == 0,
             "it has no thresholds for use without a profile");
 }
@@ -136,15 +139,18 @@ double Model::surprise(float logit, float profile_snapshots) const
     const Tail& tail = *std::find_if(d_tails.rbegin(), d_tails.rend(), [&](const Tail& each) {
         return profile_snapshots >= each.fewest_snapshots;
     });
+    return tail.surprise(logit);
+}
+
+double Model::Tail::surprise(float logit) const
+{
     // Past the measured tail: a likelihood ratio of r is reached by at most 1/r of clean snapshots.
-    if (logit >= tail.logits.back())
-        return tail.surprises.back() + logit - tail.logits.back();
-    const size_t above = std::max<size_t>(
-        1, std::upper_bound(tail.logits.begin(), tail.logits.end(), logit) - tail.logits.begin());
-    const double share =
-        (logit - tail.logits[above - 1]) / (tail.logits[above] - tail.logits[above - 1]);
-    return tail.surprises[above - 1] +
-           std::max(share, 0.0) * (tail.surprises[above] - tail.surprises[above - 1]);
+    if (logit >= logits.back())
+        return surprises.back() + logit - logits.back();
+    const size_t above =
+        std::max<size_t>(1, std::upper_bound(logits.begin(), logits.end(), logit) - logits.begin());
+    const double share = (logit - logits[above - 1]) / (logits[above] - logits[above - 1]);
+    return surprises[above - 1] + std::max(share, 0.0) * (surprises[above] - surprises[above - 1]);
 }
 
 } // namespace agon

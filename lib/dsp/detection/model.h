@@ -39,6 +39,8 @@ public:
 
     //! −ln of the share of clean snapshots that score higher, given a profile this long (0: none).
     double surprise(float logit, float profile_snapshots) const;
+    //! The same for a link that is as steady as noise, and has not moved since its profile.
+    double steady_surprise(float logit) const { return d_steady_tail.surprise(logit); }
     //! Without a profile, the rise over the floor at which a same-width interferer is seen.
     double blind_limit_db() const { return d_blind_limit_db; }
 
@@ -46,6 +48,7 @@ private:
     struct Tail {
         float fewest_snapshots;
         std::vector<double> logits, surprises; //!< both rising
+        double surprise(float logit) const;
     };
     void read_metadata(const std::string& text);
 
@@ -53,6 +56,7 @@ private:
     std::string d_name;
     PatchShape d_shape;
     std::vector<Tail> d_tails;
+    Tail d_steady_tail;
     double d_blind_limit_db;
 };
 

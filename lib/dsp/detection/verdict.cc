@@ -55,7 +55,7 @@ Interferer interpret(const Description& description, const CarrierOutline& carri
     // Inside strong bursts the decisions fail, and swallow much of them.
     const double rise = description.band_rise * band;
     if (result.kind == Kind::pulsed && rise > 0.01 * description.carrier_over_noise)
-        power = std::clamp(rise, power, 8 * std::abs(power));
+        power = std::max(power, std::min(rise, 50 * power));
     if (power > 0) {
         result.inr_db = to_db(power / band);
         if (description.carrier_over_noise > 0)

@@ -65,10 +65,12 @@ def measure_nuisances(
 
 def _clean_trial(seed: int, index: int, model_path: str, snapshots: int) -> Counter[str]:
     trial = Trial(seed, "clean", index)
-    monitors = {"without a profile": trial.monitor(model_path)}
+    third = index // 6 % 3  # the other settings share the links, to save time
+    monitors = {"without a profile": trial.monitor(model_path)} if third == 0 else {}
     trial.learn(trial.samples((PROFILE_SNAPSHOTS, 1000)[index // 6 % 2]))
     monitors["with a profile"] = trial.monitor(model_path)
-    for events_a_day in LOOSE_EVENTS_A_DAY:
+    if third:
+        events_a_day = LOOSE_EVENTS_A_DAY[third - 1]
         monitors[f"{events_a_day:g} a day"] = trial.monitor(
             model_path, false_events_per_day=events_a_day
         )

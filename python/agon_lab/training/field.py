@@ -13,27 +13,26 @@ from agon_lab.network.config import FIELD
 from agon_lab.simulation.interferers import KINDS
 from agon_lab.training.examples import Examples
 from agon_lab.training.export import export_onnx, save_weights
-from agon_lab.training.generation import MODULATION_CLASSES, make_examples
+from agon_lab.training.generation import MODULATION_CLASSES, STEADY_PROFILE_SNAPSHOTS, make_examples
 from agon_lab.training.recipes import Recipe
-from agon_lab.training.thresholds import blind_limit_db, measure_thresholds
+from agon_lab.training.thresholds import blind_limit_db, measure_thresholds, tail_of
 from agon_lab.training.trainer import predict, print_to_stderr, train
 
 FORMAT_VERSION = 1
 # Keep these streams of random numbers apart from each other, and from every evaluation.
-_TRAINING_SEEDS, _VALIDATION_SEEDS = 101, 102
+_TRAINING_SEEDS, _VALIDATION_SEEDS, _STEADY_SEEDS = 101, 102, 103
 
 
 def train_field(recipe: Recipe, inputs: str, output: Path, work_folder: Path) -> None:
     """Writes `output` and its weights. `work_folder` holds what a second call resumes from."""
-    examples, validation = (
-        make_examples(
-            (stream, recipe.schedule.seed), stations, work_folder / "examples", print_to_stderr
-        )
-        for stream, stations in (
-            (_TRAINING_SEEDS, recipe.stations),
-            (_VALIDATION_SEEDS, recipe.validation_stations),
-        )
-    )
+
+    def simulated(stream: int, stations: int, steady: bool = False) -> Examples:
+        seed = (stream, recipe.schedule.seed)
+        return make_examples(seed, stations, work_folder / "examples", print_to_stderr, steady)
+
+    examples = simulated(_TRAINING_SEEDS, recipe.stations)
+    validation = simulated(_VALIDATION_SEEDS, recipe.validation_stations)
+    steady = simulated(_STEADY_SEEDS, recipe.steady_stations, steady=True)
     config = replace(FIELD, use_image=inputs != "statistics", use_statistics=inputs != "image")
     schedule = replace(recipe.schedule, image_dropout=0) if inputs == "image" else recipe.schedule
     network = train(config, schedule, examples, validation[:50000], work_folder / inputs)
@@ -42,11 +41,11 @@ def train_field(recipe: Recipe, inputs: str, output: Path, work_folder: Path) ->
         "examples": len(examples),
     }
     save_weights(network, output.with_suffix(".safetensors"))
-    export_onnx(network, output, describe(network, validation, output.stem, recipe_used))
+    export_onnx(network, output, describe(network, validation, steady, output.stem, recipe_used))
 
 
 def describe(
-    network: Agon, validation: Examples, name: str, recipe: dict[str, Any]
+    network: Agon, validation: Examples, steady: Examples, name: str, recipe: dict[str, Any]
 ) -> dict[str, Any]:
     """The metadata that the blocks configure themselves from."""
     logits = predict(network, validation)["logit"]
@@ -69,6 +68,7 @@ def describe(
         "kinds": KINDS,
         "modulations": MODULATION_CLASSES,
         "thresholds": thresholds,
+        "steady_thresholds": tail_of(predict(network, steady)["logit"], STEADY_PROFILE_SNAPSHOTS),
         "blind_limit_db": blind_limit_db(logits, validation, blind_threshold),
         "recipe": recipe,
     }

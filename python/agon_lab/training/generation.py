@@ -3,6 +3,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from agon_lab.training.stations import StationDraw
 MODULATION_CLASSES = ("BPSK", "QPSK", "OQPSK", "8PSK", "8QAM", "16APSK", "32APSK")
 # Each length of profile has its own thresholds; 0 is none.
 FEWEST_PROFILE_SNAPSHOTS = (0, 2, 16, 64)
+STEADY_PROFILE_SNAPSHOTS = 100  # from which a steady link has thresholds of its own
 # An example's group is its index above, plus these.
 QUIRK, UNLOCKED, BLIND_SAME_WIDTH = 8, 16, 32
 
@@ -128,7 +130,7 @@ def _has_one_label(plan: list[Interferer | None], start: float, length: float) -
     return start > -0.005 and len(inside) == 1 and max(adjoining, default=0) < 5
 
 
-def _station_rows(seed: tuple[int, ...]) -> Iterator[Row | None]:
+def _station_rows(seed: tuple[int, ...], steady: bool) -> Iterator[Row | None]:
     rng = np.random.default_rng(seed)
     snapshot_length = int(rng.choice([16384, 8192, 4096, 2048], p=[0.85, 0.05, 0.05, 0.05]))
     symbols = round(snapshot_length / 2.5)
@@ -137,9 +139,13 @@ def _station_rows(seed: tuple[int, ...]) -> Iterator[Row | None]:
             [rng.integers(3, 16), rng.integers(16, 64), rng.integers(64, 128)], p=[0.35, 0.25, 0.4]
         )
     )
-    draw = StationDraw(rng, snapshot_length, clean_snapshots, SNAPSHOTS_A_STATION)
+    if steady:
+        clean_snapshots = int(rng.integers(STEADY_PROFILE_SNAPSHOTS, 2 * STEADY_PROFILE_SNAPSHOTS))
+    draw = StationDraw(rng, snapshot_length, clean_snapshots, SNAPSHOTS_A_STATION, steady)
     link = draw.link()
-    plan = _plan(draw, link, clean_snapshots, rng)
+    plan: list[Interferer | None] = [None] * 2 * SNAPSHOTS_A_STATION
+    if not steady:
+        plan = _plan(draw, link, clean_snapshots, rng)
     count = (clean_snapshots + len(plan)) * draw.snapshot_samples
 
     canceller = _native.Canceller(
@@ -163,14 +169,18 @@ def _station_rows(seed: tuple[int, ...]) -> Iterator[Row | None]:
             if _has_one_label(plan, start, length):
                 interferer = plan[int(start + 0.005)]
                 yield _row(snapshot, interferer, profile, link)
-                if _is_cancellable(link) and rng.random() < BLIND_SHARE * (
-                    1.7 if interferer else 1
+                if (
+                    _is_cancellable(link)
+                    and not steady
+                    and rng.random() < BLIND_SHARE * (1.7 if interferer else 1)
                 ):
                     yield _row(snapshot, interferer, None, link)
 
 
-def make_shard(seed: tuple[int, ...], stations: int = STATIONS_A_SHARD) -> Examples:
-    rows = [row for station in range(stations) for row in _station_rows((*seed, station)) if row]
+def make_shard(seed: tuple[int, ...], stations: int, steady: bool = False) -> Examples:
+    rows = [
+        row for station in range(stations) for row in _station_rows((*seed, station), steady) if row
+    ]
     types = (np.float16, np.float32, np.bool_, np.int8, np.int8, np.float32, np.int8)
     return Examples(
         *(
@@ -180,15 +190,22 @@ def make_shard(seed: tuple[int, ...], stations: int = STATIONS_A_SHARD) -> Examp
     )
 
 
-def _write_shard(seed: tuple[int, ...], stations: int, path: Path) -> None:
+def _write_shard(seed: tuple[int, ...], stations: int, path: Path, steady: bool) -> None:
     if not path.exists():
-        make_shard(seed, stations).save(path)
+        make_shard(seed, stations, steady).save(path)
 
 
 def make_examples(
-    seed: tuple[int, ...], stations: int, folder: Path, progress: Callable[[str], None]
+    seed: tuple[int, ...],
+    stations: int,
+    folder: Path,
+    progress: Callable[[str], None],
+    steady: bool = False,
 ) -> Examples:
-    """Simulates on every core. Shards already in `folder` are kept, so a run can resume."""
+    """Simulates on every core. Shards already in `folder` are kept, so a run can resume.
+
+    `steady` stations are faultless and clean, with long profiles.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     sizes = [
         min(STATIONS_A_SHARD, stations - done) for done in range(0, stations, STATIONS_A_SHARD)
@@ -200,7 +217,9 @@ def make_examples(
     ]
     shards = []
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        for path, _ in zip(paths, pool.map(_write_shard, seeds, sizes, paths), strict=True):
+        for path, _ in zip(
+            paths, pool.map(_write_shard, seeds, sizes, paths, repeat(steady)), strict=True
+        ):
             shards.append(Examples.load(path))
             if len(shards) % max(len(paths) // 10, 1) == 0:
                 progress(f"simulated {sum(sizes[: len(shards)])} of {stations} stations")

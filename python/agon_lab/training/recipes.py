@@ -10,6 +10,7 @@ from agon_lab.training.schedule import Schedule
 class Recipe:
     stations: int  # each gives about 120 examples
     validation_stations: int  # also measure the thresholds
+    steady_stations: int  # measure those for steady links
     schedule: Schedule
 
 
@@ -26,16 +27,18 @@ RECIPES = {
     "toy": Recipe(
         24,
         24,
+        3,
         replace(
             _SCHEDULE, pretrain_steps=10, finetune_steps=120, batch_size=64, steps_per_checkpoint=40
         ),
     ),
     "quick": Recipe(
-        2400, 800, replace(_SCHEDULE, pretrain_steps=300, finetune_steps=3000, batch_size=256)
+        2400, 800, 200, replace(_SCHEDULE, pretrain_steps=300, finetune_steps=3000, batch_size=256)
     ),
     "full": Recipe(
         12000,
         3500,
+        400,
         replace(
             _SCHEDULE,
             pretrain_steps=500,

@@ -14,16 +14,23 @@ ROLLOFFS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.25, 0.25, 0.25, 0.35, 0.35, 0.5, 0.6, 
 
 
 class StationDraw:
-    """Draws one station. A fault's chance grows with the station's roughness."""
+    """Draws one station. Faults grow likelier with its roughness; a `steady` one has none."""
 
     def __init__(
-        self, rng: np.random.Generator, snapshot_length: int, clean_snapshots: int, snapshots: int
+        self,
+        rng: np.random.Generator,
+        snapshot_length: int,
+        clean_snapshots: int,
+        snapshots: int,
+        steady: bool,
     ) -> None:
-        self._rng = rng
+        self._rng, self._steady = rng, steady
         self.roughness = float(rng.choice([0.0, 0.15, 0.5, 1.0], p=[0.25, 0.3, 0.25, 0.2]))
         self.fixed_gain = rng.random() < 0.4
         # Never both: a rise in gain with a fade is the very image of wideband interference.
         self._change = rng.choice(["fade", "gain", "none"], p=[0.27, 0.12, 0.61])
+        if steady:
+            self.roughness, self._change = 0, "none"
         samples_per_symbol = rng.choice(
             [2.5, rng.uniform(2, 3), rng.uniform(3, 6)], p=[0.4, 0.45, 0.15]
         )
@@ -69,7 +76,7 @@ class StationDraw:
             p=[0.67, 0.25, 0.08],
         )
         carrier = self._carrier(modulation, cnr_db)
-        if rng.random() < 0.04:
+        if rng.random() < 0.04 and not self._steady:
             carrier = Carrier(
                 str(rng.choice(["OFDM", "FSK"])), 0.8 * self._symbol_rate, 0.25, carrier.center
             )
@@ -103,7 +110,7 @@ class StationDraw:
             carrier = replace(
                 carrier, frame_symbols=int(rng.uniform(3300, 33000)), pilots=rng.random() < 0.6
             )
-        if rng.random() < 0.08:
+        if rng.random() < 0.08 and not self._steady:
             names = [name for name, need in LOWEST_CNR_DB.items() if need <= cnr_db + 2] or [
                 modulation
             ]
