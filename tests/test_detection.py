@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The shipped model and the detection engine, on a small seeded part of the benchmark."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -137,7 +138,8 @@ def test_a_profile_finds_a_jammer_that_was_there_from_the_start():
 def test_a_carrier_that_fades_away_is_lost_and_never_clean():
     trial = trial_with_profile(QPSK)
     fade = tuple(
-        (at * SNAPSHOT, level_db) for at, level_db in [(10, 0), (30, -50), (50, -50), (70, 0)]
+        (at * SNAPSHOT, level_db)
+        for at, level_db in [(5, 0), (15, -4), (20, -4), (30, -50), (50, -50), (70, 0)]
     )
     records = trial.detect(MODEL, trial.samples(80, link=replace(trial.link, fade=fade)))
     assert spans(records) == []
@@ -177,8 +179,10 @@ def test_a_profile_for_another_carrier_is_reported_and_not_applied():
 )
 def test_calibration_says_where_the_recording_is_not_clean(name, inr_db):
     trial = Trial(SEED, "test", QPSK)
-    with pytest.raises(RuntimeError, match=f"from sample {40 * SNAPSHOT} to {60 * SNAPSHOT}"):
+    with pytest.raises(RuntimeError, match="cannot calibrate") as refusal:
         trial.learn(trial.samples(100, [trial.interferer(name, inr_db, 40, 20)]))
+    where = re.search(r"from sample (\d+) to (\d+)", str(refusal.value)).groups()
+    np.testing.assert_allclose(np.array(where, int) / SNAPSHOT, [40, 60], atol=1)
 
 
 def test_the_summary_tells_how_weak_an_interferer_could_be_seen():

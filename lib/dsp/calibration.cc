@@ -205,7 +205,8 @@ Profile Calibration::finish(uint64_t first_sample) const
         if (!snapshot->measurement.carrier.same_rate(snapshots[0]->measurement.carrier))
             refuse(*snapshot, *snapshots.back(), "another carrier takes over");
 
-    const Baseline baseline = learn_baseline(snapshots);
+    Baseline baseline = learn_baseline(snapshots);
+    baseline.unrest.fill(0); // or an interferer that comes and goes would excuse itself
     const auto all = weigh_all(snapshots, baseline);
     const float per_db = std::log(10.0f) / 10 / all[0].matched_spread;
     struct Check {

@@ -8,7 +8,7 @@
 namespace agon {
 namespace {
 
-constexpr size_t snapshots_until_lost = 2;
+constexpr size_t snapshots_until_notice = 2;
 constexpr double drop_db = 3;
 constexpr float short_profile_snapshots = 64;
 
@@ -42,7 +42,7 @@ void LinkWatch::add(const Measurement& m,
             return;
         if (d_missing++ == 0)
             d_missing_from = verdict.start;
-        if (d_missing >= snapshots_until_lost && std::exchange(d_present, false))
+        if (d_missing >= snapshots_until_notice && std::exchange(d_present, false))
             records.push_back(
                 writer.notice(d_missing_from,
                               verdict.start + verdict.count - d_missing_from,
@@ -97,7 +97,8 @@ void LinkWatch::add(const Measurement& m,
     const double below_db = *d_usual_cnr_db - *verdict.cnr_db;
     if (below_db < 0)
         *d_usual_cnr_db -= below_db / 8;
-    if (below_db > drop_db && !std::exchange(d_dropped, true))
+    d_low = below_db > drop_db ? d_low + 1 : 0;
+    if (d_low >= snapshots_until_notice && !std::exchange(d_dropped, true))
         notice("cnr_drop",
                text(std::fixed,
                     std::setprecision(1),

@@ -36,7 +36,7 @@ private:
     };
 
     bool d_present = false, d_dropped = false, d_profile_applied = false;
-    size_t d_missing = 0;
+    size_t d_missing = 0, d_low = 0; //!< snapshots in a row
     uint64_t d_missing_from = 0;
     std::optional<double> d_usual_cnr_db;
     std::optional<CarrierOutline> d_carrier;

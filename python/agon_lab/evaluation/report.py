@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from agon_lab.evaluation import description, integration, plots, quiet, sensitivity, tables
+from agon_lab.evaluation.sensitivity import Sensitivity
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Evaluation:
             *self._balanced(results[True])
         )
 
-    def _balanced(self, result: sensitivity.Sensitivity) -> tuple[np.ndarray, np.ndarray]:
+    def _balanced(self, result: Sensitivity) -> tuple[np.ndarray, np.ndarray]:
         """As many clean snapshots as interfered ones, those being 4 dB under the target or more."""
         targets = sensitivity.TARGETS_DB[True]
         clean = np.flatnonzero(result.rows(sensitivity.CLEAN))

@@ -106,7 +106,7 @@ def simulate(
     receiver = link.receiver
     carrier_power = link.carrier.width * 10 ** (link.cnr_db / 10)
     taps = _passband_taps(receiver.passband_db) if receiver.passband_db else None
-    history = np.zeros(PASSBAND_TAPS - 1, np.complex64)
+    history: Samples = np.zeros(PASSBAND_TAPS - 1, np.complex64)
     start = 0
     for samples in _on_air(link, interferers, count, rng):
         if taps is not None:

@@ -16,7 +16,7 @@ Response = Callable[[NDArray[np.float64]], NDArray[np.inexact]]
 
 MODULATIONS = ("BPSK", "QPSK", "8PSK", "8QAM", "16APSK", "32APSK")
 # Ring radii over the innermost, for each DVB-S2 code rate (ETSI EN 302 307-1, tables 9 and 10).
-APSK_RATIOS = {
+APSK_RATIOS: dict[str, list[tuple[float, ...]]] = {
     "16APSK": [(3.15,), (2.85,), (2.75,), (2.70,), (2.60,), (2.57,)],
     "32APSK": [(2.84, 5.27), (2.72, 4.87), (2.64, 4.64), (2.54, 4.33), (2.53, 4.30)],
 }
@@ -40,7 +40,7 @@ class Stream:
         return joined[:count]
 
 
-def turn(cycles: NDArray[np.float64]) -> Samples:
+def turn(cycles: NDArray[np.floating]) -> Samples:
     """exp(2πj·cycles)."""
     radians = ((cycles - np.rint(cycles)) * (2 * np.pi)).astype(np.float32)
     result = np.empty(len(radians), np.complex64)
@@ -114,7 +114,7 @@ def nearby_quick_rate(symbol_rate: float) -> float:
 
 def shifted(chunks: Chunks, frequency: float, phase_cycles: float) -> Chunks:
     for chunk in chunks:
-        yield chunk * turn(phase_cycles + frequency * np.arange(len(chunk)))
+        yield np.multiply(chunk, turn(phase_cycles + frequency * np.arange(len(chunk))))
         phase_cycles = (phase_cycles + frequency * len(chunk)) % 1
 
 

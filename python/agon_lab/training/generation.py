@@ -143,7 +143,7 @@ def _station_rows(seed: tuple[int, ...], steady: bool) -> Iterator[Row | None]:
         clean_snapshots = int(rng.integers(STEADY_PROFILE_SNAPSHOTS, 2 * STEADY_PROFILE_SNAPSHOTS))
     draw = StationDraw(rng, snapshot_length, clean_snapshots, SNAPSHOTS_A_STATION, steady)
     link = draw.link()
-    plan: list[Interferer | None] = [None] * 2 * SNAPSHOTS_A_STATION
+    plan: list[Interferer | None] = [None] * (2 * SNAPSHOTS_A_STATION)
     if not steady:
         plan = _plan(draw, link, clean_snapshots, rng)
     count = (clean_snapshots + len(plan)) * draw.snapshot_samples

@@ -2,6 +2,7 @@
 """Random ground stations to train on, from ideal to far rougher than the benchmark."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -54,9 +55,10 @@ class StationDraw:
 
     def _steps(self, lowest_db: float, highest_db: float) -> Course:
         """Jumps and ramps between levels."""
-        rng, points, level = self._rng, [], 0.0
+        rng, level = self._rng, 0.0
+        points: list[tuple[float, float]] = []
         for moment in sorted(self._moment() for _ in range(rng.integers(2, 7))):
-            moment = max(moment, points[-1][0] + 1 if points else 0)
+            moment = max(moment, int(points[-1][0]) + 1 if points else 0)
             duration = rng.choice([1, 10 ** rng.uniform(-1, 1) * self.snapshot_samples])
             target = rng.uniform(lowest_db, highest_db) * rng.choice([0.1, 1, 1])
             points += [(moment, level), (moment + duration, target)]
@@ -209,11 +211,11 @@ class StationDraw:
             level_db = rng.uniform(-30, -16 if inside else 5)
             extras.append(
                 Extra(
-                    lambda rng, frequency=frequency: waveforms.tone(rng, frequency),
+                    partial(waveforms.tone, frequency=frequency),
                     level_db,
                     self._wander(0.7),
                 )
-            )  # type: ignore[misc]
+            )
         return extras
 
     def _receiver(self, carrier: Carrier) -> Receiver:
