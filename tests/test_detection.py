@@ -185,8 +185,9 @@ def test_calibration_says_where_the_recording_is_not_clean(name, inr_db):
     np.testing.assert_allclose(np.array(where, int) / SNAPSHOT, [40, 60], atol=1)
 
 
-def test_the_summary_tells_how_weak_an_interferer_could_be_seen():
-    trial = trial_with_profile(QPSK, 200)
+@pytest.mark.parametrize("has_profile", [True, False])
+def test_the_summary_tells_how_weak_an_interferer_could_be_seen(has_profile):
+    trial = trial_with_profile(QPSK, 200) if has_profile else Trial(SEED, "test", QPSK)
     weakest_db = trial.detect(MODEL, trial.samples(20))[-1]["carriers"][0]["weakest_inr_db"]
     shares = [
         np.mean(
@@ -199,7 +200,7 @@ def test_the_summary_tells_how_weak_an_interferer_could_be_seen():
                 )
             )
         )
-        for offset_db in (0.5, -2)
+        for offset_db in (0, -2.5)
     ]
     assert shares[0] >= 0.9 > shares[1]
 

@@ -3,6 +3,8 @@
 
 #include "dsp/numeric.h"
 
+#include <utility>
+
 namespace agon {
 
 void CleanMemory::recall(const Profile& profile)
@@ -24,6 +26,11 @@ void CleanMemory::remember(const Measurement& m, const Findings& findings)
     const float floor = findings.assessment.comparison.floor, level = m.carrier_density / floor;
     const bool is_steady = knows(m.carrier) && std::abs(to_db(level / d_carrier_level)) < 0.5 &&
                            std::abs(to_db(floor / d_floor)) < 0.5;
+    d_latest_snr = m.carrier_density / m.noise_density;
+    // One odd snapshot may only have caught the edge of a jammer in its margin.
+    if (knows(m.carrier) && !is_steady && !std::exchange(d_doubted, true))
+        return;
+    d_doubted = false;
     d_weight = is_steady ? std::min(d_weight + 1, 64.0f) : 1;
     const auto average = [&](float& mean, float value) { mean += (value - mean) / d_weight; };
     for (size_t bin = 0; bin < spectrum_bins; ++bin) {
@@ -34,7 +41,6 @@ void CleanMemory::remember(const Measurement& m, const Findings& findings)
     average(d_noise, m.noise_density / floor);
     average(d_floor, floor);
     d_carrier = m.carrier;
-    d_latest_snr = m.carrier_density / m.noise_density;
 }
 
 CleanMemory::Jamming

@@ -38,6 +38,7 @@ private:
     float d_carrier_level = 0, d_noise = 1; //!< likewise
     float d_floor = 0;
     float d_latest_snr = 0;
+    bool d_doubted = false;
 };
 
 } // namespace agon

@@ -177,10 +177,11 @@ Judge::limits(const Measurement& m, const Findings& findings, const Verdict& ver
     const auto as_inr_db = [&](double rise) {
         return to_db(rise / (1 + m.carrier.rolloff) / (1 - m.hidden));
     };
-    if (!findings.profile) {
-        const double limit = std::pow(10, d_model.blind_limit_db() / 10);
-        return { as_inr_db(limit - std::min<double>(found.matched_ratio, 1)), {} };
-    }
+    // Under a dip in the floor an interferer must fill the dip first.
+    if (!findings.profile)
+        return {
+            d_model.blind_limit_db(*verdict.cnr_db) - std::min(0.0, to_db(found.matched_ratio)), {}
+        };
     // Raw, a same-width interferer cannot be told from a stronger carrier.
     if (!m.locked)
         return { INFINITY, {} };

@@ -25,10 +25,9 @@ void LinkWatch::add(const Measurement& m,
         records.push_back(writer.notice(verdict.start, verdict.count, name, message));
     };
     const auto describe = [&](const CarrierOutline& carrier) {
-        return text(std::setprecision(6),
-                    carrier.modulation ? name_of(*carrier.modulation) : "a signal",
+        return text(carrier.modulation ? name_of(*carrier.modulation) : "a signal",
                     " of ",
-                    writer.to_hz(carrier.symbol_rate),
+                    std::llround(writer.to_hz(carrier.symbol_rate)),
                     carrier.modulation ? " Bd" : " Hz",
                     " at an offset of ",
                     std::lround(writer.to_hz(carrier.center)),
@@ -53,6 +52,8 @@ void LinkWatch::add(const Measurement& m,
     d_missing = 0;
     d_samples_judged += verdict.count;
     d_flagged += *verdict.interference;
+    if (*verdict.interference)
+        d_low = 0;
     if (m.carrier.modulation && !verdict.cnr_db) // jammed
         return;
 

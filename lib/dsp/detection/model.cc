@@ -91,7 +91,8 @@ void Model::read_metadata(const std::string& content)
             "it was trained on other statistics than this release measures");
     require(json.at("kinds") == nlohmann::json(kind_names), "it knows other kinds of interference");
 
-    d_blind_limit_db = json.at("blind_limit_db");
+    d_blind_inr_db = json.at("blind_limit").at("inr_db");
+    d_blind_cir_db = json.at("blind_limit").at("cir_db");
     const auto read_tail = [](const nlohmann::json& entry) {
         Tail tail{ entry.at("fewest_profile_snapshots"), entry.at("logits"), {} };
         for (const double rate : entry.at("false_alarm_rates"))

@@ -3,6 +3,7 @@
 
 #include "dsp/features.h"
 
+#include <algorithm>
 #include <memory>
 
 namespace Ort {
@@ -41,8 +42,11 @@ public:
     double surprise(float logit, float profile_snapshots) const;
     //! The same for a link that is as steady as noise, and has not moved since its profile.
     double steady_surprise(float logit) const { return d_steady_tail.surprise(logit); }
-    //! Without a profile, the rise over the floor at which a same-width interferer is seen.
-    double blind_limit_db() const { return d_blind_limit_db; }
+    //! Without a profile, the INR from which a same-width interferer is seen at this C/N.
+    double blind_limit_db(double cnr_db) const
+    {
+        return std::max(d_blind_inr_db, cnr_db - d_blind_cir_db);
+    }
 
 private:
     struct Tail {
@@ -57,7 +61,7 @@ private:
     PatchShape d_shape;
     std::vector<Tail> d_tails;
     Tail d_steady_tail;
-    double d_blind_limit_db;
+    double d_blind_inr_db, d_blind_cir_db;
 };
 
 } // namespace agon

@@ -159,7 +159,7 @@ def integration_table(results: Sequence[integration.Integrated]) -> str:
         return f"median {np.median(values):{style}}, worst {max(values):{style}}"
 
     delays = [delay for each in results for delay in each.delays_snapshots]
-    rows = [
+    rows: list[list[object]] = [
         [
             "bursts raised within 256 snapshots",
             f"{sum(delay <= 256 for delay in delays)} of {len(delays)}",

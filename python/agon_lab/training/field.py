@@ -5,17 +5,22 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from agon_dsp import _native
 from agon_lab.network.agon import Agon
 from agon_lab.network.config import FIELD
 from agon_lab.simulation.interferers import KINDS
 from agon_lab.training.examples import Examples
 from agon_lab.training.export import export_onnx, save_weights
-from agon_lab.training.generation import MODULATION_CLASSES, STEADY_PROFILE_SNAPSHOTS, make_examples
+from agon_lab.training.generation import (
+    BLIND_GAP_DB,
+    MODULATION_CLASSES,
+    QUIRK_CIR_DB,
+    QUIRK_INR_DB,
+    STEADY_PROFILE_SNAPSHOTS,
+    make_examples,
+)
 from agon_lab.training.recipes import Recipe
-from agon_lab.training.thresholds import blind_limit_db, measure_thresholds, tail_of
+from agon_lab.training.thresholds import measure_thresholds, tail_of
 from agon_lab.training.trainer import predict, print_to_stderr, train
 
 FORMAT_VERSION = 1
@@ -48,11 +53,8 @@ def describe(
     network: Agon, validation: Examples, steady: Examples, name: str, recipe: dict[str, Any]
 ) -> dict[str, Any]:
     """The metadata that the blocks configure themselves from."""
-    logits = predict(network, validation)["logit"]
-    thresholds = measure_thresholds(logits, validation)
-    blind = thresholds[0]
-    blind_threshold = np.interp(-1e-3, -np.array(blind["false_alarm_rates"]), blind["logits"])
     config = network.config
+    blind_margin_db = BLIND_GAP_DB + 1.5  # it is still unsure of the weakest that it was taught
     return {
         "format_version": FORMAT_VERSION,
         "name": name,
@@ -67,8 +69,12 @@ def describe(
         },
         "kinds": KINDS,
         "modulations": MODULATION_CLASSES,
-        "thresholds": thresholds,
+        "thresholds": measure_thresholds(predict(network, validation)["logit"], validation),
         "steady_thresholds": tail_of(predict(network, steady)["logit"], STEADY_PROFILE_SNAPSHOTS),
-        "blind_limit_db": blind_limit_db(logits, validation, blind_threshold),
+        # Without a profile, the same-width interferer that it is sure to flag.
+        "blind_limit": {
+            "inr_db": QUIRK_INR_DB["same-width"] + blind_margin_db,
+            "cir_db": QUIRK_CIR_DB["same-width"] - blind_margin_db,
+        },
         "recipe": recipe,
     }

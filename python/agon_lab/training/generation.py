@@ -21,7 +21,7 @@ MODULATION_CLASSES = ("BPSK", "QPSK", "OQPSK", "8PSK", "8QAM", "16APSK", "32APSK
 FEWEST_PROFILE_SNAPSHOTS = (0, 2, 16, 64)
 STEADY_PROFILE_SNAPSHOTS = 100  # from which a steady link has thresholds of its own
 # An example's group is its index above, plus these.
-QUIRK, UNLOCKED, BLIND_SAME_WIDTH = 8, 16, 32
+QUIRK, UNLOCKED = 8, 16
 
 SNAPSHOTS_A_STATION = 96
 STATIONS_A_SHARD = 100
@@ -97,8 +97,6 @@ def _row(snapshot: Any, interferer: Interferer | None, profile: Any, link: Link)
             return None
         if above_quirks_db <= 0:
             group, interferer = group + QUIRK, None
-        elif interferer.name == "same-width" and link.cnr_db < 25:
-            group += BLIND_SAME_WIDTH
     # Out of lock the verdict is a rule's, and only the kind is the network's.
     decides = snapshot.locked or not _is_cancellable(link)
     if not decides and not interferer:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agon_dsp import _native
 from agon_lab.training.examples import Examples
-from agon_lab.training.generation import BLIND_SAME_WIDTH, FEWEST_PROFILE_SNAPSHOTS, QUIRK
+from agon_lab.training.generation import FEWEST_PROFILE_SNAPSHOTS, QUIRK
 
 FALSE_ALARM_RATES = (0.999, 0.99, 0.9, 0.7, 0.5, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
 FEWEST_ABOVE = 10  # clean snapshots over a threshold, for it to count as measured
@@ -35,17 +34,3 @@ def measure_thresholds(logits: NDArray[np.float32], examples: Examples) -> list[
         tail_of(logits[clean & (examples.group % QUIRK == group)], fewest_snapshots)
         for group, fewest_snapshots in enumerate(FEWEST_PROFILE_SNAPSHOTS)
     ]
-
-
-def blind_limit_db(logits: NDArray[np.float32], examples: Examples, threshold: float) -> float:
-    """The band's rise over the floor from which nine in ten same-width interferers are seen."""
-    rows = (examples.group & BLIND_SAME_WIDTH > 0) & (examples.weight > 0)
-    compressed = examples.statistics[rows, _native.STATISTIC_NAMES.index("matched_db")]
-    order = np.argsort(compressed)
-    rises_db, seen = np.sinh(compressed[order]), logits[rows][order] > threshold
-    rises_db, seen = rises_db[rises_db < 10], seen[rises_db < 10]
-    if not len(seen):
-        raise ValueError("too few validation stations to measure the limit without a profile on")
-    # Half are seen at the cut that leaves the fewest exceptions, and nearly all a little above.
-    exceptions = np.cumsum(seen) + np.sum(~seen) - np.cumsum(~seen)
-    return round(float(rises_db[np.argmin(exceptions)]) + 0.7, 2)
