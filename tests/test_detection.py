@@ -126,6 +126,33 @@ def test_a_jammer_is_an_event_and_lock_returns(index, name):
     assert notices(records) == ["carrier_found"]
 
 
+def test_each_short_burst_that_breaks_the_lock_is_an_event():
+    trial = Trial(SEED, "test", QPSK)
+    bursts = [
+        trial.interferer("tone", trial.link.cnr_db + 20, first + 0.25, 0.5)
+        for first in (10, 20, 30)
+    ]
+    np.testing.assert_allclose(
+        spans(trial.detect(MODEL, trial.samples(40, bursts))), [(10, 11), (20, 21), (30, 31)]
+    )
+
+
+@pytest.mark.parametrize("value", [0, 0.01])
+def test_a_dropout_is_not_interference(value):
+    trial = Trial(SEED, "test", QPSK)
+    samples = np.concatenate(list(trial.samples(40)))
+    samples[round(10.4 * SNAPSHOT) : round(20.4 * SNAPSHOT)] = value * samples.std()
+    records = trial.detect(MODEL, [samples])
+    assert spans(records) == []
+    assert verdicts(records)[11:20] == [None] * 9 and verdicts(records)[-1] is False
+
+
+def test_a_change_of_passband_tilt_is_not_interference():
+    trial = trial_with_profile(QPSK, 200)
+    tilted = replace(trial.link, receiver=replace(trial.link.receiver, passband_db=(-0.6, 0.6)))
+    assert spans(trial.detect(MODEL, trial.samples(300, link=tilted))) == []
+
+
 def test_a_profile_finds_a_jammer_that_was_there_from_the_start():
     trial = trial_with_profile(QPSK)
     records = trial.detect(
@@ -165,9 +192,10 @@ def test_an_uncancellable_carrier_is_judged_only_with_a_profile(modulation):
     )
 
 
-def test_a_profile_for_another_carrier_is_reported_and_not_applied():
+@pytest.mark.parametrize("symbol_rate", [0.3125, 0.396])
+def test_a_profile_for_another_carrier_is_reported_and_not_applied(symbol_rate):
     trial = trial_with_profile(QPSK)
-    other = replace(trial.link, carrier=replace(trial.link.carrier, symbol_rate=0.3125))
+    other = replace(trial.link, carrier=replace(trial.link.carrier, symbol_rate=symbol_rate))
     records = trial.detect(MODEL, trial.samples(20, link=other))
     assert "profile_mismatch" in notices(records)
     assert spans(records) == []

@@ -73,6 +73,7 @@ bool has_constant_envelope(const Cancellation& result, size_t length)
 std::optional<Acquired> converge(const cfloat* samples,
                                  size_t count,
                                  const CarrierOutline& outline,
+                                 bool is_named,
                                  const Geometry& geometry)
 {
     const size_t length = geometry.input_length(outline.symbol_rate),
@@ -81,6 +82,7 @@ std::optional<Acquired> converge(const cfloat* samples,
         return {};
     const InputWindow input = { samples, std::min(count, length + margin), 0 };
     Carrier carrier(outline, geometry);
+    carrier.is_named = is_named;
     carrier.dc = std::transform_reduce(samples,
                                        samples + count,
                                        std::complex<double>(),
@@ -105,7 +107,10 @@ std::optional<Acquired> converge(const cfloat* samples,
             }
         if (!result.update.coherent)
             return {};
+        const Constellation named = carrier.constellation;
         follow(carrier, result.update, 1);
+        if (is_named && !result.measurement.locked)
+            carrier.constellation = named;
         // Until the pulse is right, a wrong modulation can fit best; keep every round open.
         carrier.recent_noise = carrier.usual_noise = 0;
         if (locked && !std::exchange(reshaped, true))
@@ -121,7 +126,7 @@ std::optional<Acquired> converge(const cfloat* samples,
         return {};
     // A lock with little to spare may be a fit to this one snapshot, or to a signal of another
     // kind.
-    if (-to_db(result.update.noise) < result.update.constellation.traits().lowest_snr_db + 7) {
+    if (result.update.constellation.margin_db(result.update.noise) < 7) {
         const size_t later = std::min(length, count - length);
         if (has_constant_envelope(result, geometry.length))
             return {};
@@ -133,6 +138,7 @@ std::optional<Acquired> converge(const cfloat* samples,
     }
     carrier.pulse = carrier.pulse.rebased();
     carrier.recent_noise = carrier.usual_noise = result.update.noise;
+    carrier.is_named = true;
     return Acquired{ std::move(carrier), result.measurement };
 }
 
@@ -213,13 +219,14 @@ std::optional<Acquired> acquire(const cfloat* samples,
             (preference.symbol_rate && std::abs(symbol_rate / *preference.symbol_rate - 1) > 0.02))
             continue;
         const auto shape = survey.fit_shape(close.center, rate);
-        const bool known = preference.earlier && preference.earlier->modulation;
+        const bool known = preference.earlier && preference.earlier->modulation &&
+                           std::abs(symbol_rate / preference.earlier->symbol_rate - 1) < 0.005;
         const CarrierOutline outline = { hump.center + shape.center / step,
                                          symbol_rate,
                                          shape.rolloff,
                                          known ? preference.earlier->modulation
                                                : Modulation::qpsk };
-        if (auto acquired = converge(samples, count, outline, geometry))
+        if (auto acquired = converge(samples, count, outline, known, geometry))
             return acquired;
     }
     return {};

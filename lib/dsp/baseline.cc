@@ -102,6 +102,30 @@ void find_floor(const Measurement& m, const Baseline* baseline, Comparison& resu
     result.floor_variance = floor.variance;
 }
 
+//! In nepers of power a symbol rate.
+struct Tilt {
+    float under_carrier, beside_it;
+};
+
+//! A neighbour may tilt the floor alone, and an echo the carrier alone; the passband tilts both.
+std::optional<Tilt> passband_tilt(const Measurement& m, const Baseline& baseline, float side_ratio)
+{
+    float moment = 0, spread = 1e-9f;
+    for (size_t bin = spectrum_bins / 2 + 1; bin_frequency(bin) < 0.42; ++bin) {
+        const auto change = [&](size_t at) {
+            return std::log(
+                m.shape[at] / std::max(baseline.signal[at] - baseline.residual[at], 1e-3f) + 1e-9f);
+        };
+        moment += bin_frequency(bin) * (change(bin) - change(spectrum_bins - bin));
+        spread += 2 * square(bin_frequency(bin));
+    }
+    const float of_carrier = moment / spread, of_floor = std::log(side_ratio) / 1.75f;
+    const float by_chance = std::sqrt(bin_variance(m) / baseline.snapshots / spread);
+    if (std::abs(of_carrier) < std::max(0.02f, 3 * by_chance) || of_floor / of_carrier < 0.1f)
+        return {};
+    return Tilt{ of_carrier, of_carrier * std::min(of_floor / of_carrier, 1.6f) };
+}
+
 } // namespace
 
 float band_mean(const Measurement& m, const Spectrum& spectrum)
@@ -120,6 +144,16 @@ Comparison compare(const Measurement& m, const Baseline* baseline, bool in_sampl
         result.variance[bin] =
             (bin_variance(m) + (baseline ? baseline->unrest[bin] : 0)) * learning;
     find_floor(m, baseline, result);
+    Baseline tilted;
+    if (const auto tilt =
+            baseline && m.locked ? passband_tilt(m, *baseline, result.side_ratio) : std::nullopt) {
+        tilted = *baseline;
+        for (size_t bin = 0; bin < spectrum_bins; ++bin)
+            tilted.residual[bin] *= std::exp(
+                (m.in_band(bin) ? tilt->under_carrier : tilt->beside_it) * bin_frequency(bin));
+        baseline = &tilted;
+        find_floor(m, baseline, result);
+    }
 
     Spectrum& level = result.expected;
     if (!m.locked) {

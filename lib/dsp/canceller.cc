@@ -119,10 +119,10 @@ private:
         loops.equalise(band(), d_pulse.data(), count, d_symbol_spectrum.data());
         ifft(d_symbol_spectrum.data(), d_symbols.data(), count);
 
-        const Demodulation found =
-            demodulate(&d_symbols[d_settled.begin],
-                       d_settled.size(),
-                       { carrier.constellation, carrier.recent_noise, carrier.usual_noise });
+        const Demodulation found = demodulate(
+            &d_symbols[d_settled.begin],
+            d_settled.size(),
+            { carrier.constellation, carrier.recent_noise, carrier.usual_noise, carrier.is_named });
         const SymbolFit& fit = found.fit;
         if (!fit.coherent)
             return;
@@ -157,7 +157,10 @@ private:
         // PSK also locks when the frequency is out by a whole step of phase a symbol.
         const double off_center =
             carrier.pulse.centroid(ripple) - carrier.pulse.centroid() - fit.frequency;
-        m.locked = fit.locked && (carrier.usual_noise == 0 || std::abs(off_center) < 0.06);
+        // And the smaller constellations just lock on a carrier of another rate, which has no clock
+        // here.
+        m.locked = fit.locked && (carrier.usual_noise == 0 || std::abs(off_center) < 0.06) &&
+                   (m.has_clock() || fit.margin_db() > 7);
         const double examined_symbols = d_examined.size() / samples_per_symbol;
         d_result.update = { true,
                             carrier.center + fit.frequency * carrier.symbol_rate,

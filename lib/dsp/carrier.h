@@ -56,6 +56,7 @@ struct Carrier {
     Constellation constellation;
     Pulse pulse;
     std::shared_ptr<const Resampler> resampler;
+    bool is_named = true; //!< false while the constellation is only a guess
     cfloat dc = 0;
     float recent_noise = 0; //!< over the symbol energy; 0 until measured
     float usual_noise = 0;  //!< the same, but slow to rise

@@ -44,6 +44,9 @@ public:
     //! Keeps the radii near those of DVB-S2, and returns the gain taken out to keep unit energy.
     float set_radii(const Radii& radii);
 
+    //! How far this noise, over the symbol energy, leaves Es/N0 above the lowest that locks.
+    float margin_db(float noise) const { return -10 * std::log10(noise) - traits().lowest_snr_db; }
+
     //! The points with I ≥ 0 and Q ≥ 0, and all of them.
     std::vector<cfloat> quadrant() const;
     std::vector<cfloat> points() const;

@@ -47,13 +47,17 @@ SymbolFit likeliest(const cfloat* symbols, size_t count, const Constellation& ex
 SymbolFit fit_best(const cfloat* symbols, size_t count, const Expectation& expected)
 {
     SymbolFit fit = fit_symbols(symbols, count, expected.constellation, Effort::track);
-    const float margin_db = -to_db(fit.noise) - fit.constellation.traits().lowest_snr_db;
+    const float margin_db = fit.margin_db();
     const bool is_new = expected.usual_noise == 0;
     const bool is_worse = (margin_db < 10 && fit.noise > 1.25f * expected.recent_noise) ||
                           (margin_db < 5 && fit.noise > 1.5f * expected.usual_noise);
     if (fit.locked && fit.all_points && !is_worse && !is_new)
         return fit;
     SymbolFit searched = likeliest(symbols, count, expected.constellation);
+    // Interference smears a constellation until a denser one just fits.
+    if (expected.is_named && searched.margin_db() < 2 &&
+        searched.constellation.traits().size > expected.constellation.traits().size)
+        searched.locked = false;
     return std::move(searched.cost < fit.cost || is_new ? searched : fit);
 }
 

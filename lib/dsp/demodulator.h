@@ -17,6 +17,7 @@ struct Expectation {
     Constellation constellation;
     float recent_noise = 0;
     float usual_noise = 0; //!< slow to rise
+    bool is_named = true;
 };
 
 //! Explains matched-filter symbols as expected or, failing that, by another modulation, or by one

@@ -140,7 +140,7 @@ public:
         d_fit.coherent = true;
         // At the lowest C/N that locks, the harmonic keeps about a fifth of its amplitude.
         d_fit.locked =
-            beats_gaussian && -to_db(d_fit.noise) >= traits.lowest_snr_db &&
+            beats_gaussian && d_fit.margin_db() >= 0 &&
             d_significance > 0.1f * std::sqrt(d_count) && std::abs(d_errors.leakage) < 0.6f &&
             std::abs(d_fit.frequency) * traits.symmetry < 0.35 &&
             (effort == Effort::track ||
@@ -245,8 +245,7 @@ private:
     float soften(const Constellation::Unbiased& unbiased)
     {
         constexpr float certain_above_limit_db = 8.5;
-        if (-to_db(unbiased.noise) >
-            d_fit.constellation.traits().lowest_snr_db + certain_above_limit_db)
+        if (d_fit.margin_db() > certain_above_limit_db)
             return 0;
         auto points = d_fit.constellation.points();
         for (cfloat& point : points)

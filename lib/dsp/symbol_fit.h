@@ -21,6 +21,8 @@ struct SymbolFit {
     float radial_excess = 0; //!< −1 for pure phase noise, 0 for interference or thermal noise
     Track block_error;
     Buffer<cfloat> rebuilt; //!< the carrier's best estimate
+
+    float margin_db() const { return constellation.margin_db(noise); }
 };
 
 enum class Effort {

@@ -178,7 +178,8 @@ std::optional<Snapshot> CarrierTracker::next_measured(bool wait)
             !d_carrier->cancellable || !d_search.is_due(d_position))
             break;
         // A carrier that is only too noisy has not moved, and is seldom worth looking for.
-        if (d_finished->update.coherent && d_position / d_length % 32 != 0)
+        if (d_finished->update.coherent && snapshot.measurement.has_clock() &&
+            d_position / d_length % 32 != 0)
             break;
         // A search that succeeds drops this result, and the snapshot is measured again.
         if (!search(&snapshot.measurement))

@@ -209,8 +209,9 @@ def _report(carrier: dict[str, Any], study: _Study, path: Path) -> Iterator[str]
         width_hz = carrier["symbol_rate"] * (1 + carrier["rolloff"])
         yield f"Carrier: {width_hz:.0f} Hz wide, {offset}."
         yield (
-            "It never locked (OFDM, FSK, or too noisy), so it cannot be cancelled: "
-            "only its raw spectrum will be watched."
+            "It never locked, so it cannot be cancelled: only its raw spectrum will be watched. "
+            "That is expected of OFDM or FSK. A PSK or APSK carrier is too noisy or is being "
+            "interfered with now, and this profile would hide that: do not use it."
         )
     if study.is_full:
         yield (

@@ -12,6 +12,7 @@ void CleanMemory::recall(const Profile& profile)
     const Baseline& baseline = profile.baseline;
     Measurement shape;
     shape.carrier = d_carrier = baseline.carrier;
+    d_is_live = false;
     d_weight = 4; // soon replaced by the station as it is today
     d_signal = baseline.signal;
     d_residual = baseline.residual;
@@ -31,6 +32,7 @@ void CleanMemory::remember(const Measurement& m, const Findings& findings)
     if (knows(m.carrier) && !is_steady && !std::exchange(d_doubted, true))
         return;
     d_doubted = false;
+    d_is_live = true;
     d_weight = is_steady ? std::min(d_weight + 1, 64.0f) : 1;
     const auto average = [&](float& mean, float value) { mean += (value - mean) / d_weight; };
     for (size_t bin = 0; bin < spectrum_bins; ++bin) {
@@ -46,7 +48,7 @@ void CleanMemory::remember(const Measurement& m, const Findings& findings)
 CleanMemory::Jamming
 CleanMemory::jamming(const Measurement& m, const Findings& findings, bool was_heard) const
 {
-    if (!knows(m.carrier) || !d_carrier.modulation)
+    if (!knows(m.carrier))
         return Jamming::none;
     const float floor = findings.assessment.comparison.floor;
     if (m.locked) {
@@ -57,20 +59,27 @@ CleanMemory::jamming(const Measurement& m, const Findings& findings, bool was_he
     }
 
     const float rise = band_mean(m, m.signal) / floor / band_mean(m, d_signal);
+    // Under AGC a fade raises the floor too, but never the power in the band.
+    const float band_gain = rise * floor / d_floor;
+    const bool fixed_gain = findings.profile && findings.profile->fixed_gain;
+    if (rise < 0.8f && (fixed_gain ? floor > 1.4f * d_floor : was_heard && band_gain > 2.5f))
+        return Jamming::wideband;
+    // In a dropout the floor vanishes, and whatever is left towers over it.
+    const bool is_dropout =
+        rise > 1e7f || (d_is_live && band_gain < 0.05f) || (was_heard && band_gain < 0.5f);
+    if (!d_carrier.modulation || is_dropout)
+        return Jamming::none;
+
     const float limit = std::pow(10.0f, traits_of(*d_carrier.modulation).lowest_snr_db / 10);
-    const bool had_margin = d_latest_snr > 1.4f * limit;
     const float rise_to_break = 1 + (d_latest_snr / limit - 1) / (d_latest_snr + 1);
+    const float clear_rise = 1 + (was_heard ? 10 : 20) * std::sqrt(samples_per_symbol / m.length);
+    if (rise > std::max(clear_rise, rise_to_break))
+        return Jamming::in_band;
     // A dense constellation breaks under an interferer too weak to show in the band's power. Then
     // it is enough that the carrier's clock is still there, as strong as ever.
-    const bool unfaded = had_margin && m.has_clock() && rise > (1 + rise_to_break) / 2 - 0.1f;
-    if (unfaded || rise > std::max(1.25f, rise_to_break))
-        return Jamming::in_band;
-
-    // Under AGC a fade raises the floor too, but never the power in the band.
-    const bool fixed_gain = findings.profile && findings.profile->fixed_gain;
-    const bool floor_rose =
-        fixed_gain ? floor > 1.4f * d_floor : was_heard && rise * floor > 2.5f * d_floor;
-    return floor_rose && rise < 0.8f ? Jamming::wideband : Jamming::none;
+    const bool unfaded =
+        d_latest_snr > 1.4f * limit && m.has_clock() && rise > (1 + rise_to_break) / 2 - 0.1f;
+    return unfaded ? Jamming::inferred : Jamming::none;
 }
 
 Description
@@ -79,7 +88,7 @@ CleanMemory::describe(const Measurement& m, const Findings& findings, Jamming ja
     const Comparison& comparison = findings.assessment.comparison;
     const bool known = knows(m.carrier);
     Description result{ {}, findings.network.kinds, m.carrier_density / comparison.floor };
-    if (!(findings.profile && findings.profile->fixed_gain) || jamming == Jamming::in_band)
+    if (!(findings.profile && findings.profile->fixed_gain) || jamming != Jamming::none)
         result.kinds[size_t(Kind::wideband)] = 0;
     if (jamming == Jamming::wideband)
         result.kinds = { 0, 0, 0, 0, 1 };

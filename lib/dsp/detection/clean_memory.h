@@ -20,7 +20,12 @@ public:
         return d_weight > 0 && d_carrier.same_rate(carrier);
     }
 
-    enum class Jamming { none, in_band, wideband };
+    enum class Jamming {
+        none,
+        in_band,  //!< the band's power has risen
+        inferred, //!< it has not, but nothing else explains the lost lock
+        wideband
+    };
     //! `was_heard`: the snapshot before was locked or jammed.
     Jamming jamming(const Measurement& m, const Findings& findings, bool was_heard) const;
 
@@ -39,6 +44,7 @@ private:
     float d_floor = 0;
     float d_latest_snr = 0;
     bool d_doubted = false;
+    bool d_is_live = false; //!< seen in this stream, so at about its gain
 };
 
 } // namespace agon

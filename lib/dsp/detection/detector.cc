@@ -40,7 +40,7 @@ void Detector::report(const Snapshot& snapshot, Records& records)
     const Measurement& m = snapshot.measurement;
     const auto* findings = std::any_cast<Findings>(&snapshot.findings);
     const Verdict verdict = d_judge.judge(snapshot, findings, d_events.is_open());
-    const bool has_limits = verdict.interference && (verdict.cnr_db || !m.carrier.modulation);
+    const bool has_limits = verdict.interference && !verdict.jammed;
     d_link.add(m,
                verdict,
                d_profile.get(),
@@ -113,9 +113,7 @@ void Detector::continue_calibration(const Snapshot& snapshot,
     };
     // An event against an old profile may only mean that the station has changed, which is why
     // one calibrates again. Interference that shows without a profile is beyond doubt.
-    const bool jammed =
-        verdict.interference.value_or(false) && !verdict.cnr_db && verdict.carrier.modulation;
-    if (d_events.is_open() && (jammed || !d_profile || verdict.overwhelming))
+    if (d_events.is_open() && (verdict.jammed || !d_profile || verdict.overwhelming))
         return conclude("calibration_failed", "cannot calibrate: there is interference");
     d_learning->calibration.add(snapshot);
     if (d_learning->calibration.snapshots() < d_learning->snapshots)

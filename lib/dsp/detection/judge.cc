@@ -3,6 +3,8 @@
 
 #include "dsp/numeric.h"
 
+#include <utility>
+
 namespace agon {
 namespace {
 
@@ -99,19 +101,21 @@ Verdict Judge::judge(const Snapshot& snapshot, const Findings* findings, bool du
     const bool jammed = jamming != CleanMemory::Jamming::none;
     const bool watched_raw = findings && findings->profile && !m.carrier.modulation &&
                              findings->assessment.comparison.carrier_change > 0.1f;
-    d_was_heard = m.locked || jammed;
+    const bool was_heard = std::exchange(d_was_heard, m.locked || jammed);
     if (!d_was_heard && !watched_raw) {
         verdict.reason = reason_for(snapshot.state);
         return verdict;
     }
 
     // Without a profile a station's own bias is in every snapshot, so it takes more to count.
-    verdict.raising_score = score_of(-std::log(findings->profile ? 1e-3 : 1e-4));
+    verdict.raising_score = score_of(-std::log(findings->profile ? 1e-3 : 3e-4));
     verdict.description = d_memory.describe(m, *findings, jamming);
     if (jammed) {
-        verdict.interference = true;
+        verdict.interference = verdict.jammed = true;
         verdict.probability = 1;
         verdict.score = highest_score;
+        // A carrier that returns inside a snapshot also has power and no lock.
+        verdict.overwhelming = was_heard && jamming != CleanMemory::Jamming::inferred;
         return verdict;
     }
 

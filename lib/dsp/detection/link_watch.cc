@@ -54,7 +54,7 @@ void LinkWatch::add(const Measurement& m,
     d_flagged += *verdict.interference;
     if (*verdict.interference)
         d_low = 0;
-    if (m.carrier.modulation && !verdict.cnr_db) // jammed
+    if (verdict.jammed)
         return;
 
     const bool is_another =

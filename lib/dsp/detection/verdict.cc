@@ -26,7 +26,10 @@ Span occupied_bins(const Spectrum& excess)
 
 Interferer interpret(const Description& description, const CarrierOutline& carrier)
 {
-    const auto& kinds = description.kinds;
+    const Span bins = occupied_bins(description.excess);
+    KindShares kinds = description.kinds;
+    if (bins.size() > 6) // whatever the network made of it, this is no tone
+        kinds[size_t(Kind::tone)] = -1;
     Interferer result{ static_cast<Kind>(std::max_element(kinds.begin(), kinds.end()) -
                                          kinds.begin()),
                        {},
@@ -36,7 +39,6 @@ Interferer interpret(const Description& description, const CarrierOutline& carri
     const double band = 1 + carrier.rolloff;
     double lower = -band / 2, upper = band / 2; // symbol rates; the excess is summed between them
     if (result.kind != Kind::wideband) {
-        const Span bins = occupied_bins(description.excess);
         const double middle = bin_frequency((bins.begin + bins.end - 1) / 2.0);
         // A carrier reaches past its half-power width, by a roll-off taken to be the wanted one's.
         const double half = bins.size() * bin_width / 2 * (result.kind == Kind::carrier ? band : 1);
@@ -52,10 +54,12 @@ Interferer interpret(const Description& description, const CarrierOutline& carri
     for (size_t bin = 0; bin < spectrum_bins; ++bin)
         if (bin_frequency(bin) >= lower && bin_frequency(bin) <= upper)
             power += description.excess[bin] * bin_width;
-    // Inside strong bursts the decisions fail, and swallow much of them.
+    // Under a strong tone or inside strong bursts the decisions fail, and swallow much of them.
     const double rise = description.band_rise * band;
     if (result.kind == Kind::pulsed && rise > 0.01 * description.carrier_over_noise)
         power = std::max(power, std::min(rise, 50 * power));
+    else if (result.kind == Kind::tone && power > 0.02 * description.carrier_over_noise)
+        power = std::clamp(rise, power, 2.5 * power);
     if (power > 0) {
         result.inr_db = to_db(power / band);
         if (description.carrier_over_noise > 0)

@@ -48,6 +48,7 @@ struct Verdict {
     float raising_score = 0;         //!< above which `score` counts towards an event
     std::optional<float> weak_score; //!< the band over the floor, where it may be integrated
     float weak_allowance = 0;        //!< what the station itself may add to `weak_score`
+    bool jammed = false;             //!< judged by its lost lock, not by the network
     bool overwhelming = false;       //!< enough for an event by itself
     std::optional<double> cnr_db;
     CarrierOutline carrier;
