@@ -238,7 +238,11 @@ private:
         const auto matches = [&](cfloat seen, cfloat expected) {
             return std::abs(seen / float(d_count) - expected / float(points.size())) < 0.5f;
         };
-        return matches(d_sums.square, squares) && matches(d_sums.fourth, fourths);
+        // PSK also fits on an APSK's outer ring alone.
+        const float inner_share =
+            d_sums.ring_energy[0] / square(d_fit.constellation.radii()[0]) / d_count;
+        return matches(d_sums.square, squares) && matches(d_sums.fourth, fourths) &&
+               (!d_fit.constellation.is_apsk() || inner_share > 2.0f / points.size());
     }
 
     //! Returns the mean posterior variance, over the symbol energy.

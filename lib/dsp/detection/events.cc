@@ -8,7 +8,7 @@
 namespace agon {
 namespace {
 
-constexpr float weak_reference = 0.5f; // half the shift, in spreads, that the weak test suits best
+constexpr float weak_reference = 0.44f; // half the shift, in spreads, that the weak test suits best
 constexpr double clearing_nats = 18;
 constexpr size_t most_unjudged = 4;
 
@@ -95,6 +95,10 @@ EventJoiner::Change EventJoiner::add(const Verdict& verdict)
     if (!verdict.interference)
         return { {}, ++d_unjudged == most_unjudged ? close() : std::nullopt };
     d_unjudged = 0;
+    const bool is_change =
+        !verdict.jammed && d_modulation && d_modulation != verdict.carrier.modulation;
+    if (!verdict.jammed)
+        d_modulation = verdict.carrier.modulation;
     if (d_event)
         return { {}, clears(verdict) ? close() : std::nullopt };
 
@@ -102,19 +106,31 @@ EventJoiner::Change EventJoiner::add(const Verdict& verdict)
     const double budget = std::log(2 * d_samples_per_false_event / verdict.count);
     const double reference = surprise_of(verdict.raising_score);
     const double strong_threshold = std::max(6.0, budget - reference);
-    // One snapshot is not enough, short of overwhelming: real receivers have glitches.
-    d_strong.add(std::min(surprise_of(verdict.score) - reference, 0.6 * strong_threshold), verdict);
+    // One snapshot is not enough, short of overwhelming: real receivers have glitches. And the
+    // snapshots on each side of a change of modulation are often cancelled badly.
+    const double most_at_change = 0.2 * strong_threshold;
+    if (is_change)
+        d_strong.sum -= std::max(0.0, d_last_evidence - most_at_change);
+    d_last_evidence = std::min(surprise_of(verdict.score) - reference,
+                               is_change ? most_at_change : 0.6 * strong_threshold);
+    const bool confirmed = d_awaits_next && !is_change;
+    const Stretch before = confirmed ? d_strong.stretch : Stretch{};
+    d_awaits_next = verdict.overwhelming && !is_change;
+    d_strong.add(d_last_evidence, verdict);
     if (verdict.weak_score) {
         const double shift = weak_reference + verdict.weak_allowance;
         d_weak.add(2 * weak_reference * (std::min(*verdict.weak_score, 4.0f) - shift), verdict);
     }
-    const bool strong = d_strong.sum >= strong_threshold || verdict.overwhelming;
+    const bool strong =
+        d_strong.sum >= strong_threshold || confirmed || (verdict.jammed && verdict.overwhelming);
     if (!strong && d_weak.sum < std::max(12.0, budget - 1))
         return {};
     // The weak test's sum may have left zero by chance, well before a clear interferer came.
     const bool is_clear = strong || d_strong.sum > 0.5 * strong_threshold;
     d_event =
         Event{ ++d_count, verdict.start + verdict.count, (is_clear ? d_strong : d_weak).stretch };
+    if (confirmed && verdict.score < verdict.raising_score) // it was over after one snapshot
+        d_event->stretch = before;
     return { d_event, {} };
 }
 
@@ -143,6 +159,8 @@ bool EventJoiner::clears(const Verdict& verdict)
 std::optional<Event> EventJoiner::close()
 {
     d_strong = d_weak = d_clearing = {};
+    d_awaits_next = false;
+    d_last_evidence = 0;
     return std::exchange(d_event, std::nullopt);
 }
 

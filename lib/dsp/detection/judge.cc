@@ -197,7 +197,7 @@ Judge::limits(const Measurement& m, const Findings& findings, const Verdict& ver
                                        cost_of_other_kinds)),
                    {} };
     if (verdict.weak_score)
-        result.integrated_inr_db = as_inr_db(spread * (0.72 + verdict.weak_allowance));
+        result.integrated_inr_db = as_inr_db(spread * (0.7 + verdict.weak_allowance));
     return result;
 }
 
