@@ -142,6 +142,14 @@ def test_does_not_lock_without_a_carrier(name):
     assert not any(each.measured for each in snapshots)
 
 
+@pytest.mark.parametrize(("index", "levels"), [(0.5, 2), (0.7, 2), (1, 2), (2, 2), (0.25, 4)])
+def test_does_not_lock_on_fsk(index, levels):
+    rng = np.random.default_rng(9)
+    steps = np.repeat(rng.choice(np.arange(1 - levels, levels, 2), 20000), 4) * index / 8
+    samples = np.exp(2j * np.pi * np.cumsum(steps + 0.01))
+    assert not any(each.locked for each in cancel(samples + noise(rng, len(samples), 20)))
+
+
 def test_takes_the_strongest_carrier_unless_told_otherwise():
     rng, count = np.random.default_rng(5), 150000
     samples = 2 * carrier(rng, "QPSK", count, 8, center=-0.2) + carrier(

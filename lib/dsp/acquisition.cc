@@ -51,22 +51,30 @@ std::optional<Pulse::Knots> echo_response(const Measurement& m, const Pulse& pul
     return strength > 0.015f ? std::optional(response) : std::nullopt;
 }
 
+//! The fourth moment over the square of the second: 1 for a constant envelope, 2 for noise.
+double envelope_spread(const cfloat* samples, size_t count)
+{
+    double power = 0, squares = 0;
+    for (size_t i = 0; i < count; ++i)
+        power += power_of(samples[i]), squares += square<double>(power_of(samples[i]));
+    return squares * count / square(power);
+}
+
 //! As FSK has, and pulse-shaped symbols do not. Noise and neighbours only make it less so.
-bool has_constant_envelope(const Cancellation& result, size_t length)
+bool has_constant_envelope(const InputWindow& input, const Cancellation& result, size_t length)
 {
     const Measurement& m = result.measurement;
-    double power = 0, squares = 0;
-    for (size_t i = 0; i < length; ++i)
-        power += power_of(result.signal[i]), squares += square<double>(power_of(result.signal[i]));
+    const double least_for_symbols = m.carrier.modulation == Modulation::bpsk ? 1.2 : 1.07;
+    if (envelope_spread(input.samples, input.count) < least_for_symbols) // wider than the view
+        return true;
     std::vector<float> levels;
     for (size_t bin = 0; bin < spectrum_bins; ++bin)
         if (m.usable(bin))
             levels.push_back(m.signal[bin]);
-    const double noise =
-        quantile(levels, 0.1) * std::min(1.0, 0.4 / m.carrier.symbol_rate) / (power / length);
-    const double fourth_moment = squares * length / square(power);
-    const double least_for_symbols = m.carrier.modulation == Modulation::bpsk ? 1.2 : 1.07;
-    return fourth_moment - 2 * noise * (2 - noise) < least_for_symbols * square(1 - noise);
+    const double power = std::accumulate(m.signal.begin(), m.signal.end(), 0.0) / spectrum_bins;
+    const double noise = quantile(levels, 0.1) * std::min(1.0, 0.4 / m.carrier.symbol_rate) / power;
+    return envelope_spread(result.signal, length) - 2 * noise * (2 - noise) <
+           least_for_symbols * square(1 - noise);
 }
 
 //! Each round's decisions sharpen the pulse, the rate and the centre for the next.
@@ -126,9 +134,11 @@ std::optional<Acquired> converge(const cfloat* samples,
         return {};
     // A lock with little to spare may be a fit to this one snapshot, or to a signal of another
     // kind.
-    if (result.update.constellation.margin_db(result.update.noise) < 7) {
+    const Constellation& points = result.update.constellation;
+    if (points.margin_db(result.update.noise) <
+        (points.modulation() == Modulation::bpsk ? 10 : 7)) {
         const size_t later = std::min(length, count - length);
-        if (has_constant_envelope(result, geometry.length))
+        if (has_constant_envelope(input, result, geometry.length))
             return {};
         const Measurement again =
             cancel({ samples + later, std::min(count - later, input.count), 0 }, carrier, geometry)
