@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """False events: under each nuisance, and over long clean runs."""
 
+import sys
 from collections import Counter
 from dataclasses import dataclass
 from itertools import chain
@@ -36,10 +37,12 @@ def _nuisance_trial(seed: int, index: int, model_path: str, name: str) -> list[Q
     results = []
     for has_profile in (False, True):
         if has_profile:
-            trial.learn(
-                chunks[: start // CHUNK_SAMPLES],
-                fixed_gain=index // 6 % 2 == 1 and not link.receiver.agc,
-            )
+            fixed_gain = index // 6 % 2 == 1 and not link.receiver.agc
+            try:
+                trial.learn(chunks[: start // CHUNK_SAMPLES], fixed_gain)
+            except RuntimeError as refusal:  # the table counts the links that have a profile
+                print(f"{name}, {link.carrier.modulation}: {refusal}", file=sys.stderr)
+                break
         records = trial.detect(model_path, chunks[start // CHUNK_SAMPLES :])
         verdicts = [snapshot["interference"] for snapshot in of_type(records, "snapshot")]
         results.append(

@@ -192,13 +192,24 @@ def nuisance_table(results: Sequence[quiet.Quiet]) -> str:
             ]
             judged = sum(each.judged for each in runs)
             row += [
-                f"{judged / sum(each.snapshots for each in runs):.0%}",
+                len(runs),
+                f"{judged / max(sum(each.snapshots for each in runs), 1):.0%}",
                 sum(each.flagged for each in runs),
                 sum(each.events for each in runs),
             ]
         rows.append(row)
     return table(
-        ["nuisance", "judged", "flagged", "events", "with a profile: judged", "flagged", "events"],
+        [
+            "nuisance",
+            "links",
+            "judged",
+            "flagged",
+            "events",
+            "with a profile: links",
+            "judged",
+            "flagged",
+            "events",
+        ],
         rows,
     )
 
