@@ -140,9 +140,10 @@ def test_lock_and_unlock_do_not_start_a_new_stream():
     assert sink.arrived.wait(PATIENCE_S)
     flowgraph.lock()
     taken_before = monitor.nitems_read(0)
-    sink.snapshots = 2
-    sink.arrived.clear()
     flowgraph.unlock()
+    # Only now: lock() does not wait for the sink. And more than the monitor can have been holding.
+    sink.snapshots = 60
+    sink.arrived.clear()
     assert sink.arrived.wait(PATIENCE_S)
     flowgraph.stop()
     flowgraph.wait()
