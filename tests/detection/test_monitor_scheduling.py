@@ -37,7 +37,8 @@ class AwaitingSink(gr.sync_block):
 
     def work(self, inputs, _):
         tags = self.get_tags_in_window(0, 0, len(inputs[0]))
-        self.snapshots -= sum(str(tag.key) == "agon_snapshot" for tag in tags)
+        seen = sum(str(tag.key) == "agon_snapshot" for tag in tags)
+        self.snapshots -= seen  # in one step, since a test may set it meanwhile
         self.samples -= len(inputs[0])
         if self.snapshots <= 0 and self.samples <= 0:
             self.arrived.set()
