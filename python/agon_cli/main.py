@@ -12,12 +12,19 @@ from typing import Any, NoReturn
 
 from . import __version__
 
-# Each is a module of this package with `add_arguments(parser)` and `run(arguments)`.
+# Each is a module of this package with `add_arguments(parser)` and `run(arguments)`, or a
+# package with `VARIANTS` of such modules.
 COMMANDS = {
     "detect": "find interference under the carriers of a recording",
     "calibrate": "learn a station's profile from a clean recording",
+    "recognize": "name the interference on an LR-FHSS uplink",
+    "info": "say what a recording holds",
+    "monitor": "watch a radio, or a stream from another flowgraph",
+    "scan": "run a detector over many recordings",
+    "report": "write one HTML page about a recording",
     "simulate": "make a recording with known interference",
     "train": "train a model on simulated signals",
+    "adapt": "fit a model to a station's own captures",
     "evaluate": "measure a model's detections and false alarms",
 }
 
@@ -63,6 +70,10 @@ def _run(argv: list[str]) -> int:
         name = _command_parser().parse_args(argv[:1]).command
         command = importlib.import_module(f"{__package__}.{name}")
         parser = _Parser(prog=f"agon {name}", description=COMMANDS[name])
+        if variants := getattr(command, "VARIANTS", None):
+            variant = variants.choose(_Parser(prog=parser.prog, add_help=False), argv[1:])
+            command = importlib.import_module(f"{command.__name__}.{variant}")
+            variants.add_to(parser)
         command.add_arguments(parser)
         arguments = parser.parse_args(argv[1:])
     except SystemExit as exit_request:

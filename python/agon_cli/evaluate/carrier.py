@@ -5,7 +5,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import options
+from .. import options
 
 EXPERIMENTS = {
     "sensitivity": "Sensitivity of one snapshot",

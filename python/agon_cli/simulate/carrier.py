@@ -16,7 +16,7 @@ from agon_lab.simulation.interferers import KIND_OF, Interferer, draw_interferer
 from agon_lab.simulation.link import Link, Receiver, simulate
 from agon_lab.simulation.transmitter import Carrier
 
-from .options import frequency, sample_count
+from ..options import frequency, sample_count
 
 
 class Request(NamedTuple):

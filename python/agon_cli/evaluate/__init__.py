@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`agon evaluate`: measure a model on a benchmark, or on a capture with known truth."""
+
+from ..variants import Variants
+
+VARIANTS = Variants(
+    "--benchmark", ("carrier", "lrfhss", "orbit", "public", "capture"), {"--truth": "capture"}
+)
