@@ -7,20 +7,16 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-import pmt
-from gnuradio import gr
 
 from agon_dsp.recordings import Recording, RecordingError, Segment, Timestamp, open_recording
 
+from .source_block import WORK_DONE, SourceBlock
+
 # The scheduler offers half a buffer a call, so Python is entered 760 times a second at 100 MS/s.
 _BUFFER_SAMPLES = 1 << 18
-_WORK_DONE = -1
-
-# A flowgraph holds no reference to a Python block, and crashes if one is collected before it ran.
-_in_flowgraphs: set["recording_source"] = set()
 
 
-class recording_source(gr.sync_block):
+class recording_source(SourceBlock):
     """Play a SigMF, WAV or raw IQ file as complex floats, tagged as gr-uhd tags a stream.
 
     ``path`` is a file, or a ``Recording`` that is already open. ``samp_rate`` and ``options`` are
@@ -45,27 +41,12 @@ class recording_source(gr.sync_block):
             recording = path
         else:
             raise ValueError("an open Recording takes no options; give them to open_recording")
-        super().__init__(name="recording_source", in_sig=None, out_sig=[np.complex64])
-        # The form without a port number prints a line each time.
-        self.set_min_output_buffer(0, _BUFFER_SAMPLES)
+        super().__init__("recording_source", _BUFFER_SAMPLES)
         self.recording = recording
         self.error: RecordingError | None = None
         self._repeat = repeat
-        self._ended = False
         self._has_loss = any(segment.samples_lost for segment in recording.segments)
         self._rewind()
-
-    def to_basic_block(self) -> Any:
-        _in_flowgraphs.add(self)
-        return super().to_basic_block()
-
-    def stop(self) -> bool:
-        _in_flowgraphs.discard(self)
-        return True
-
-    def end(self) -> None:
-        """End the stream as if the file ended here, so that the blocks after it flush."""
-        self._ended = True
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         out = output_items[0]
@@ -85,7 +66,7 @@ class recording_source(gr.sync_block):
             self._tag_segments(self.nitems_written(0) + produced, count)
             self._position += count
             produced += count
-        return produced or _WORK_DONE
+        return produced or WORK_DONE
 
     def _rewind(self) -> None:
         self._position = 0
@@ -102,24 +83,13 @@ class recording_source(gr.sync_block):
                 return
             self._next_segment += 1
             self._samples_lost += segment.samples_lost
-            for key, value in self._tags_of(segment).items():
-                self.add_item_tag(
-                    0, stream_offset + ahead, pmt.intern(key), value, pmt.intern(self.alias())
-                )
+            self._tag_segment(stream_offset + ahead, segment)
 
-    def _tags_of(self, segment: Segment) -> dict[str, Any]:
+    def _tag_segment(self, offset: int, segment: Segment) -> None:
         rate_hz = self.recording.sample_rate_hz
         time = segment.time
         if time is None and self._has_loss:
             # A loss shows only as a jump in time, so count from zero like a radio's unset clock.
             elapsed_samples = self.recording.start + segment.sample_start + self._samples_lost
             time = Timestamp.from_seconds(elapsed_samples / Fraction(rate_hz))
-        tags = {}
-        if time is not None:
-            tags["rx_time"] = pmt.make_tuple(
-                pmt.from_uint64(time.whole_s), pmt.from_double(time.fraction_s)
-            )
-        tags["rx_rate"] = pmt.from_double(rate_hz)
-        if segment.center_hz is not None:
-            tags["rx_freq"] = pmt.from_double(segment.center_hz)
-        return tags
+        self._tag(offset, time, rate_hz, segment.center_hz)
