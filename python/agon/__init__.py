@@ -15,3 +15,4 @@ except ImportError as error:
     ) from error
 
 from .recording_source import recording_source as recording_source
+from .rfsa_source import rfsa_source as rfsa_source
