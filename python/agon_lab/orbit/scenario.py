@@ -152,7 +152,7 @@ class Scenario:
     beam_floor_dbi: float = _number(-30, 30)
     epfd_limit_db: float = _number(-250, -50)
     reference_bandwidth_khz: float = _number(0.001, 1e5)
-    start: datetime | None = _read_with(utc_time, None)
+    start: datetime | None = _read_with(utc_time, None)  # noqa: RUF009
 
     def __post_init__(self) -> None:
         if self.step_count > MOST_STEPS:
