@@ -110,7 +110,7 @@ install(FILES ${block_definitions} DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio
 
 file(GLOB block_bindings CONFIGURE_DEPENDS python/agon/bindings/*.cc)
 agon_add_extension(agon_python gnuradio/agon ${block_bindings})
-target_include_directories(agon_python PRIVATE lib)
+target_include_directories(agon_python PRIVATE lib python/agon_dsp/bindings)
 target_link_libraries(agon_python PRIVATE gnuradio-agon)
 agon_add_package(agon gnuradio/agon)
 

@@ -60,6 +60,7 @@ private:
         if (d_stream->apply(position, mark))
             d_tracker->interrupt();
         settle();
+        d_tracker->set_sample_rate(d_stream->sample_rate_hz());
         std::copy_if(tags.begin(), tags.end(), std::back_inserter(d_marks), [&](const tag_t& tag) {
             return tag.offset == position && is_stream_mark(tag);
         });

@@ -2,6 +2,7 @@
 #include <gnuradio/agon/detector.h>
 
 #include "canceller_tag.h"
+#include "detector_controls.h"
 #include "dsp/text.h"
 #include "model_path.h"
 #include "reporting_block.h"
@@ -19,7 +20,7 @@ size_t floats_of(const ::agon::Detector& engine)
     return engine.model().shape().tokens() * engine.model().shape().token_size();
 }
 
-class detector_impl : public detector, public ReportingBlock
+class detector_impl : public detector, public ReportingBlock, public DetectorControls
 {
 public:
     detector_impl(const ::agon::DetectorSettings& settings,
@@ -27,7 +28,7 @@ public:
         : gr::block("detector",
                     io_signature::make(1, 1, floats_of(*engine) * sizeof(float)),
                     io_signature::make(0, 1, sizeof(float))),
-          ReportingBlock(settings),
+          DetectorControls(settings),
           d_settings(settings),
           d_length(::agon::Geometry(settings.snapshot_symbols).length),
           d_floats(floats_of(*engine)),
@@ -36,10 +37,14 @@ public:
     }
 
 private:
-    ::agon::Detector& engine() override { return *d_engine; }
+    void change_detector(DetectorChange change) override
+    {
+        defer([this, change] { change(*d_engine); });
+    }
 
     void restart() override
     {
+        bring_up_to_date(d_settings);
         d_engine = std::make_unique<::agon::Detector>(d_settings);
         if (floats_of(*d_engine) != d_floats)
             throw std::runtime_error("the model has been replaced by one of another shape");
@@ -51,6 +56,7 @@ private:
 
     void take(const void* items, size_t, const std::vector<tag_t>& tags) override
     {
+        run_deferred();
         CancellerTag tag = canceller_tag(tags);
         require_fit(tag);
         ::agon::Records records;
@@ -147,7 +153,7 @@ private:
         d_probabilities.erase(d_probabilities.begin(), d_probabilities.begin() + count);
     }
 
-    const ::agon::DetectorSettings d_settings;
+    ::agon::DetectorSettings d_settings;
     const size_t d_length, d_floats;
     std::unique_ptr<::agon::Detector> d_engine;
     std::deque<float> d_probabilities;
@@ -165,10 +171,12 @@ detector::sptr detector::make(double samp_rate,
                               std::optional<double> center_freq,
                               uint64_t first_sample)
 {
-    const ::agon::DetectorSettings settings{
-        samp_rate,        model_path(model), profile,     false_alarm_rate, false_events_per_day,
-        snapshot_symbols, center_freq,       first_sample
-    };
+    const ::agon::DetectorSettings settings{ { samp_rate, center_freq, first_sample },
+                                             model_path(model),
+                                             profile,
+                                             false_alarm_rate,
+                                             false_events_per_day,
+                                             snapshot_symbols };
     return gnuradio::make_block_sptr<detector_impl>(settings,
                                                     std::make_unique<::agon::Detector>(settings));
 }

@@ -3,17 +3,22 @@
 
 #include "end_of_input.h"
 
+#include <gnuradio/buffer.h>
+
 namespace gr::agon {
 namespace {
 
 // Waiting for the workers whenever the input buffer is empty would leave them one snapshot to
 // share. So the block waits for input first, and turns to the workers only after this long.
 constexpr std::chrono::milliseconds input_pause{ 2 }, idle_wake{ 250 };
-constexpr uint64_t most_backlog_items = 1 << 17;
+constexpr uint64_t most_backlog_items = 1 << 17, most_live_backlog_items = 1 << 24;
 
 } // namespace
 
-EngineBlock::EngineBlock() { set_tag_propagation_policy(TPP_DONT); }
+EngineBlock::EngineBlock(bool is_live) : d_is_live(is_live)
+{
+    set_tag_propagation_policy(TPP_DONT);
+}
 
 template <class Work>
 void EngineBlock::end_on_failure(Work work)
@@ -52,10 +57,34 @@ bool EngineBlock::stop()
     return true;
 }
 
+bool EngineBlock::has_input() const
+{
+    const buffer_reader_sptr reader = detail()->input(0);
+    const gr::thread::scoped_lock lock(*reader->mutex());
+    return reader->done() || size_t(reader->items_available()) > d_left_in_buffer;
+}
+
+bool EngineBlock::is_backed_up() const
+{
+    return backlog() >= (d_is_live ? most_live_backlog_items : most_backlog_items);
+}
+
+size_t EngineBlock::output_space(size_t offered) const
+{
+    if (!d_is_live || !d_has_output || d_ended || is_backed_up())
+        return offered;
+    // The scheduler never calls a block whose output is full, so a burst of held items would stop
+    // the input until a slower block had read them all.
+    const buffer_sptr output = detail()->output(0);
+    const gr::thread::scoped_lock lock(*output->mutex());
+    return std::min<size_t>(offered, std::max(output->space_available() - 1, 0));
+}
+
 void EngineBlock::forecast(int, gr_vector_int& required)
 {
-    const bool has_work = d_ended || backlog() > 0 || input_is_exhausted(*this, d_left_in_buffer) ||
-                          (!d_settled && Clock::now() - d_last_input >= input_pause);
+    const bool has_work = d_ended || (backlog() > 0 && output_space(1) > 0) ||
+                          input_is_exhausted(*this, d_left_in_buffer) ||
+                          (!d_settled && Clock::now() - d_last_activity >= input_pause);
     required[0] = d_left_in_buffer + (has_work ? 0 : 1);
 }
 
@@ -67,23 +96,25 @@ int EngineBlock::general_work(int noutput_items,
     if (!d_ended)
         end_on_failure([&] { advance(input_items[0], ninput_items[0]); });
     set_blkd_input_timer_value((d_settled ? idle_wake : input_pause).count());
-    const size_t produced = release_output(noutput_items, output_items);
+    const size_t produced = release_output(output_space(noutput_items), output_items);
     return d_ended && produced == 0 ? int(WORK_DONE) : int(produced);
 }
 
 void EngineBlock::advance(const void* items, size_t available)
 {
-    const bool wait = take_input(items, available) == 0 && backlog() == 0;
+    const bool wait = take_input(items, available) == 0 && (d_is_live || backlog() == 0);
     if (input_is_exhausted(*this, d_left_in_buffer))
         end_stream();
     else if (!collect(wait) && wait)
-        d_settled = true;
+        d_settled = !is_busy();
+    if (d_is_live) // collect() does not wait, so the scheduler must
+        d_last_activity = Clock::now();
 }
 
 size_t EngineBlock::take_input(const void* items, size_t available)
 {
     const size_t first = d_left_in_buffer;
-    const size_t count = backlog() < most_backlog_items ? std::min(available - first, room()) : 0;
+    const size_t count = is_backed_up() ? 0 : std::min(available - first, room());
     if (count == 0)
         return 0;
     std::vector<tag_t> tags;
@@ -95,7 +126,7 @@ size_t EngineBlock::take_input(const void* items, size_t available)
          tags);
     d_taken += count;
     d_settled = false;
-    d_last_input = Clock::now();
+    d_last_activity = Clock::now();
     d_left_in_buffer = d_has_output ? 0 : 1;
     consume_each(first + count - d_left_in_buffer);
     return count;

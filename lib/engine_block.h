@@ -26,7 +26,8 @@ public:
                      gr_vector_void_star& output_items) override;
 
 protected:
-    EngineBlock();
+    /// A live block goes on taking input while its output waits, up to a limit.
+    explicit EngineBlock(bool is_live = false);
 
     /// Whether a stream that was stopped before its end carries on at the next start.
     virtual bool can_resume() const { return false; }
@@ -38,6 +39,8 @@ protected:
     virtual void take(const void* items, size_t count, const std::vector<tag_t>& tags) = 0;
     /// Gathers finished results, and says whether there were any.
     virtual bool collect(bool wait) = 0;
+    /// Whether results may still come without more input, although collect(true) found none.
+    virtual bool is_busy() const { return false; }
     /// No more input will come.
     virtual void finish() = 0;
     /// Output before this position may be released.
@@ -54,6 +57,11 @@ protected:
     /// Calls finish(), unless the stream has ended already.
     void end_stream();
 
+    bool is_live() const { return d_is_live; }
+    /// Whether input is waiting to be taken, or has ended.
+    bool has_input() const;
+    /// Whether input is refused until more output has been read.
+    bool is_backed_up() const;
     bool has_output() const { return d_has_output; }
     uint64_t taken() const { return d_taken; }
     uint64_t all_but(uint64_t count) const { return d_taken - std::min(d_taken, count); }
@@ -70,14 +78,16 @@ private:
     void advance(const void* items, size_t available);
     size_t take_input(const void* items, size_t available);
     size_t release_output(size_t space, const gr_vector_void_star& outputs);
+    size_t output_space(size_t offered) const;
     uint64_t backlog() const { return std::max(ready_end(), d_released) - d_released; }
 
+    const bool d_is_live;
     std::multimap<uint64_t, tag_t> d_tags;
     uint64_t d_taken = 0, d_released = 0;
     /// The scheduler never calls a block without outputs whose input is empty. Leaving it one
     /// item, though taken already, keeps the block alive to flush.
     size_t d_left_in_buffer = 0;
-    Clock::time_point d_last_input;
+    Clock::time_point d_last_activity;
     bool d_has_output = false, d_settled = true, d_ended = false;
 };
 

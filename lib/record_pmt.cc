@@ -13,6 +13,7 @@ const RecordType* find_type(const std::function<bool(const RecordType&)>& matche
 {
     static const RecordType types[] = {
         { "snapshot", pmt::intern("agon_snapshot"), true },
+        { "record", pmt::intern("agon_record"), true },
         { "gap", pmt::intern("agon_gap"), true },
         { "event_start", pmt::intern("agon_event_start"), false },
         { "event", pmt::intern("agon_event_end"), false },

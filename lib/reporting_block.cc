@@ -2,45 +2,15 @@
 #include "reporting_block.h"
 
 #include "record_pmt.h"
-#include "warn.h"
 
 namespace gr::agon {
-namespace {
 
 using ::agon::Record;
 
-/// The settings of a `calibrate` command, with defaults for those it leaves out.
-Record calibration_request(const Record& message)
+ReportingBlock::ReportingBlock(bool is_live) : EngineBlock(is_live)
 {
-    if (!message.is_object() || message.value("command", Record()) != "calibrate")
-        throw std::invalid_argument("expected a dictionary whose `command` is calibrate");
-    Record request = {
-        { "command", "" }, { "snapshots", 200 }, { "path", "" }, { "fixed_gain", false }
-    };
-    for (const auto& [key, value] : message.items()) {
-        if (!request.contains(key))
-            throw std::invalid_argument("calibrate takes snapshots, path and fixed_gain, not " +
-                                        key);
-        Record& setting = request[key];
-        if (setting.is_number() ? !value.is_number_integer() : value.type() != setting.type())
-            throw std::invalid_argument(
-                key + " must be a " + (setting.is_number() ? "whole number" : setting.type_name()));
-        setting = value;
-    }
-    return request;
-}
-
-} // namespace
-
-ReportingBlock::ReportingBlock(const ::agon::DetectorSettings& settings)
-{
-    if (!std::isfinite(settings.center_hz.value_or(0)))
-        throw std::invalid_argument("the centre frequency must be a finite number");
     message_port_register_out(d_results_port);
     message_port_register_out(d_events_port);
-    const pmt::pmt_t control_port = pmt::intern("control");
-    message_port_register_in(control_port);
-    set_msg_handler(control_port, [this](const pmt::pmt_t& message) { obey(message); });
 }
 
 bool ReportingBlock::start()
@@ -48,8 +18,11 @@ bool ReportingBlock::start()
     const std::lock_guard lock(d_summary_mutex);
     EngineBlock::start();
     d_stopped = false;
-    if (taken() == 0)
+    if (taken() == 0) {
         d_summary.reset();
+        const std::lock_guard status_lock(d_mutex);
+        d_status = {};
+    }
     return true;
 }
 
@@ -76,6 +49,10 @@ void ReportingBlock::publish(const Record& record, uint64_t position)
         const std::lock_guard lock(d_summary_mutex);
         d_summary = to_json(record);
     }
+    {
+        const std::lock_guard lock(d_mutex);
+        d_status.add(record);
+    }
     const pmt::pmt_t& port = type.is_result ? d_results_port : d_events_port;
     if (!has_output() && pmt::is_null(message_subscribers(port)))
         return;
@@ -84,14 +61,25 @@ void ReportingBlock::publish(const Record& record, uint64_t position)
     place(position, type.tag_key, dictionary);
 }
 
-void ReportingBlock::obey(const pmt::pmt_t& message)
+std::string ReportingBlock::status() const
 {
-    try {
-        const Record request = calibration_request(from_pmt(message));
-        engine().calibrate(request["snapshots"], request["fixed_gain"], request["path"]);
-    } catch (const std::exception& error) {
-        warn(name(), std::string("control message ignored: ") + error.what());
-    }
+    const std::lock_guard lock(d_mutex);
+    return to_json(d_status.to_record());
+}
+
+void ReportingBlock::defer(std::function<void()> change)
+{
+    const std::lock_guard lock(d_mutex);
+    d_deferred.push_back(std::move(change));
+}
+
+void ReportingBlock::run_deferred()
+{
+    std::unique_lock lock(d_mutex);
+    const auto changes = std::exchange(d_deferred, {});
+    lock.unlock();
+    for (const auto& change : changes)
+        change();
 }
 
 } // namespace gr::agon

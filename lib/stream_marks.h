@@ -2,8 +2,8 @@
 // gr-uhd's tags: rx_time, rx_rate and rx_freq.
 #pragma once
 
+#include "dsp/buffer.h"
 #include "dsp/stream_state.h"
-#include "dsp/tracker.h"
 
 #include <gnuradio/tags.h>
 
@@ -17,18 +17,18 @@ bool is_stream_mark(const tag_t& tag);
 /// Tags with other keys, or with malformed values, are ignored.
 StreamMarks marks_of(const std::vector<tag_t>& tags);
 
-/// Pushes samples into `tracker`, calling `mark` just before each one that is marked.
-template <class Mark>
-void push_marked(::agon::CarrierTracker& tracker,
+/// Pushes samples into `engine`, calling `mark` just before each one that is marked.
+template <class Engine, class Mark>
+void push_marked(Engine& engine,
                  const ::agon::cfloat* samples,
                  size_t count,
                  const StreamMarks& marks,
                  Mark mark)
 {
-    const uint64_t first = tracker.input().end();
+    const uint64_t first = engine.input().end();
     const auto push_until = [&](uint64_t end) {
-        if (const uint64_t next = tracker.input().end(); end > next)
-            tracker.push(samples + (next - first), end - next);
+        if (const uint64_t next = engine.input().end(); end > next)
+            engine.push(samples + (next - first), end - next);
     };
     for (const auto& [position, each] : marks) {
         push_until(position);

@@ -134,7 +134,7 @@ void Calibration::add(const Snapshot& snapshot)
 {
     if (snapshot.state != Snapshot::State::partial && d_snapshots.size() < most_snapshots)
         d_snapshots.push_back(
-            { snapshot.start, snapshot.count, snapshot.state, snapshot.measurement, {} });
+            { snapshot.start, snapshot.count, snapshot.state, snapshot.measurement, {}, {} });
 }
 
 Snapshots Calibration::usable() const

@@ -119,7 +119,7 @@ private:
         loops.equalise(band(), d_pulse.data(), count, d_symbol_spectrum.data());
         ifft(d_symbol_spectrum.data(), d_symbols.data(), count);
 
-        const Demodulation found = demodulate(
+        Demodulation found = demodulate(
             &d_symbols[d_settled.begin],
             d_settled.size(),
             { carrier.constellation, carrier.recent_noise, carrier.usual_noise, carrier.is_named });
@@ -174,6 +174,7 @@ private:
         if (!m.locked)
             return;
         m.carrier.modulation = fit.constellation.modulation();
+        d_result.symbols = std::move(found.fit.examples);
         m.seam = found.seam.size() > 0;
         m.carrier_density = density;
         m.noise_density = density * fit.noise;

@@ -31,6 +31,7 @@ struct Cancellation {
     //! geometry.length samples each, valid until this thread's next call. Without a lock the
     //! residual is the signal.
     const cfloat *signal, *residual;
+    std::vector<cfloat> symbols; //!< SymbolFit::examples, if locked
 };
 
 Cancellation cancel(const InputWindow& input, const Carrier& carrier, const Geometry& geometry);

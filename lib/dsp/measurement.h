@@ -26,6 +26,7 @@ struct Measurement {
     float compression = 0;
     float level_step_db = 0;
     float clock_line = 0; //!< the symbol clock's power over chance, locked or not
+    float clipped = 0;    //!< clipped_share() of the input; set even without a carrier
     Spectrum shape{};     //!< the pulse's power response
     Spectrum signal{};
     Spectrum residual{}; //!< with what the decisions swallowed put back

@@ -37,6 +37,8 @@ public:
     }
 
     void drop_before(uint64_t position) { d_begin = std::clamp(position, d_begin, d_end); }
+    //! Drops everything, and goes on `count` samples later.
+    void skip(uint64_t count) { d_begin = d_end += count; }
 
 private:
     template <class Visit>

@@ -3,10 +3,24 @@
 
 #include "dsp/geometry.h"
 
+#include <stdexcept>
+
 namespace agon {
 
+std::optional<double> checked_center(std::optional<double> center_hz)
+{
+    if (!std::isfinite(center_hz.value_or(0)))
+        throw std::invalid_argument("the centre frequency must be a finite number");
+    return center_hz;
+}
+
+bool is_same_rate(double one_hz, double other_hz)
+{
+    return std::abs(one_hz / other_hz - 1) <= 1e-6;
+}
+
 StreamState::StreamState(double sample_rate_hz, std::optional<double> center_hz)
-    : d_sample_rate_hz(checked_sample_rate(sample_rate_hz)), d_center_hz(center_hz)
+    : d_sample_rate_hz(checked_sample_rate(sample_rate_hz)), d_center_hz(checked_center(center_hz))
 {
 }
 
@@ -33,7 +47,7 @@ std::optional<StreamBreak> StreamState::break_at(uint64_t position, const Stream
         if (late >= 0 && late < 1e19)
             lost = late;
     }
-    if (mark.sample_rate_hz && std::abs(*mark.sample_rate_hz / d_sample_rate_hz - 1) > 1e-6)
+    if (mark.sample_rate_hz && !is_same_rate(*mark.sample_rate_hz, d_sample_rate_hz))
         return StreamBreak{ "the sample rate changed", false, lost };
     if (mark.center_hz && d_center_hz && std::abs(*mark.center_hz - *d_center_hz) > 0.5)
         return StreamBreak{ "the receiver was retuned", false, lost };

@@ -24,6 +24,11 @@ struct StreamBreak {
     std::optional<uint64_t> samples_lost;
 };
 
+//! Throws std::invalid_argument at a number that is not finite.
+std::optional<double> checked_center(std::optional<double> center_hz);
+//! A radio reports its rate a little differently from how it was asked for.
+bool is_same_rate(double one_hz, double other_hz);
+
 //! A stream's rate, centre and time, as its marks have set them.
 class StreamState
 {

@@ -147,6 +147,9 @@ public:
              looks_like_data(s_derotated.data(), s_decisions.data(), d_count, d_fit.constellation));
         d_fit.all_points = uses_all_points();
         d_fit.hidden = d_fit.tracking + soften(unbiased) / d_fit.noise;
+        const auto middle = s_derotated.begin() + d_count / 2;
+        const size_t half = std::min<size_t>(d_count / 2, 256);
+        d_fit.examples.assign(middle - half, middle + half);
         d_fit.rebuilt.resize(d_count);
         d_loops.remodulate(
             s_decisions.data(), s_gains.data(), d_count, d_errors, d_fit.rebuilt.data());

@@ -20,7 +20,8 @@ struct SymbolFit {
     float tracking = 0;      //!< the part of `hidden` that went into following gain and phase
     float radial_excess = 0; //!< −1 for pure phase noise, 0 for interference or thermal noise
     Track block_error;
-    Buffer<cfloat> rebuilt; //!< the carrier's best estimate
+    Buffer<cfloat> rebuilt;       //!< the carrier's best estimate
+    std::vector<cfloat> examples; //!< a few symbols as they were decided on, for people to see
 
     float margin_db() const { return constellation.margin_db(noise); }
 };

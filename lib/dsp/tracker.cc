@@ -2,8 +2,9 @@
 #include "dsp/tracker.h"
 
 #include "dsp/numeric.h"
-
-#include <volk/volk.h>
+#include "dsp/sample_checks.h"
+#include "dsp/stream_state.h"
+#include "dsp/text.h"
 
 #include <stdexcept>
 #include <utility>
@@ -37,24 +38,25 @@ size_t thread_count(int asked)
     return std::min<size_t>(fast_lag, asked < 0 ? std::thread::hardware_concurrency() : asked);
 }
 
-bool all_finite(const cfloat* samples, size_t count)
+CarrierSearch search_for(const TrackerSettings& settings, const Geometry& geometry)
 {
-    float energy;
-    const auto* floats = reinterpret_cast<const float*>(samples);
-    volk_32f_x2_dot_prod_32f(&energy, floats, floats, 2 * count);
-    return std::isfinite(energy);
+    return {
+        preference_from(settings), geometry, settings.sample_rate_hz, settings.accept_uncancellable
+    };
+}
+
+Snapshot snapshot_at(uint64_t start, uint64_t count, Snapshot::State state)
+{
+    return { start, count, state, {}, {}, {} };
 }
 
 } // namespace
 
 CarrierTracker::CarrierTracker(const TrackerSettings& settings, Examiner examiner)
     : d_geometry(settings.snapshot_symbols),
-      d_sample_rate_hz(settings.sample_rate_hz),
+      d_settings(settings),
       d_examiner(std::move(examiner)),
-      d_search(preference_from(settings),
-               d_geometry,
-               settings.sample_rate_hz,
-               settings.accept_uncancellable),
+      d_search(search_for(settings, d_geometry)),
       d_length(d_geometry.length),
       d_pool(thread_count(settings.threads))
 {
@@ -79,6 +81,29 @@ void CarrierTracker::push(const cfloat* samples, size_t count)
         std::min(d_kept, std::max(d_unbroken_from, d_position - std::min(d_position, d_margin))));
     d_ring.append(samples, count);
     dispatch();
+}
+
+void CarrierTracker::skip(uint64_t count)
+{
+    d_ring.skip(count);
+    d_position = d_dispatched = d_ring.end();
+}
+
+void CarrierTracker::set_sample_rate(double rate_hz)
+{
+    if (is_same_rate(rate_hz, d_settings.sample_rate_hz))
+        return;
+    d_settings.sample_rate_hz = rate_hz;
+    try {
+        d_search = search_for(d_settings, d_geometry);
+    } catch (const std::invalid_argument& error) {
+        throw std::invalid_argument(text("at the new rate of ", rate_hz, " S/s, ", error.what()));
+    }
+    d_carrier.reset();
+    d_starts.clear();
+    d_length = d_geometry.length;
+    d_margin = 0;
+    d_searched_once = false;
 }
 
 void CarrierTracker::feed(const cfloat* samples,
@@ -107,7 +132,7 @@ void CarrierTracker::watch(Carrier carrier)
         d_margin = d_geometry.input_margin(carrier.symbol_rate);
     }
     // Slow carriers need the newest state more than they need threads, and long ones the memory.
-    d_lag = d_length < 0.02 * d_sample_rate_hz && d_length < (1 << 20) ? fast_lag : 1;
+    d_lag = d_length < 0.02 * d_settings.sample_rate_hz && d_length < (1 << 20) ? fast_lag : 1;
     d_starts.assign(d_lag, carrier);
     d_carrier = std::move(carrier);
     d_running.clear();
@@ -137,8 +162,7 @@ std::optional<Snapshot> CarrierTracker::next(bool wait)
     }
     auto snapshot = d_carrier ? next_measured(wait) : next_unmeasured();
     if (!snapshot && d_interrupted && d_running.empty() && !d_finished)
-        snapshot =
-            Snapshot{ d_position, d_ring.end() - d_position, Snapshot::State::partial, {}, {} };
+        snapshot = snapshot_at(d_position, d_ring.end() - d_position, Snapshot::State::partial);
     if (snapshot) {
         d_position += snapshot->count;
         d_dispatched = std::max(d_dispatched, d_position);
@@ -153,12 +177,16 @@ std::optional<Snapshot> CarrierTracker::next_unmeasured()
         return {};
     Buffer<cfloat> samples(d_length);
     d_ring.copy(d_position, d_length, samples.data());
-    Snapshot snapshot{ d_position, d_length, Snapshot::State::no_carrier, {}, {} };
-    if (!all_finite(samples.data(), d_length))
-        snapshot.state = Snapshot::State::not_finite;
-    else if (d_search.saw_hump())
-        snapshot.state = Snapshot::State::unknown_signal;
-    d_examiner(snapshot, samples.data(), samples.data());
+    Snapshot snapshot = snapshot_at(d_position, d_length, Snapshot::State::not_finite);
+    const cfloat* data = samples.data();
+    if (all_finite(data, d_length)) {
+        snapshot.state =
+            d_search.saw_hump() ? Snapshot::State::unknown_signal : Snapshot::State::no_carrier;
+        snapshot.measurement.clipped = clipped_share(data, d_length);
+        snapshot.input = std::make_shared<SnapshotInput>(
+            SnapshotInput{ d_position, d_length, std::move(samples), 0, {} });
+    }
+    d_examiner(snapshot, data, data);
     return snapshot;
 }
 
@@ -203,37 +231,37 @@ void CarrierTracker::dispatch()
         Buffer<cfloat> samples(
             lead + std::min<uint64_t>(d_length + d_margin, d_ring.end() - d_dispatched));
         d_ring.copy(d_dispatched - lead, samples.size(), samples.data());
+        SnapshotInput input{
+            d_dispatched, d_length, std::move(samples), lead, std::move(d_starts.front())
+        };
         d_running.push_back(d_pool.submit(
-            [this,
-             snapshot = Snapshot{ d_dispatched, d_length, Snapshot::State::measured, {}, {} },
-             samples = std::move(samples),
-             lead,
-             carrier = std::move(d_starts.front())]() mutable {
-                return measure(std::move(snapshot), samples, lead, carrier);
-            }));
+            [this, input = std::move(input)]() mutable { return measure(std::move(input)); }));
         d_starts.pop_front();
         d_dispatched += d_length;
     }
 }
 
-CarrierTracker::Result CarrierTracker::measure(Snapshot snapshot,
-                                               Buffer<cfloat>& samples,
-                                               size_t lead,
-                                               const Carrier& carrier) const
+CarrierTracker::Result CarrierTracker::measure(SnapshotInput input) const
 {
-    InputWindow input = { samples.data(), samples.size(), lead };
-    if (!all_finite(input.samples, input.count)) {
-        input = { &samples[lead], snapshot.count, 0 }; // perhaps only a margin is spoilt
-        if (!all_finite(input.samples, input.count)) {
+    Snapshot snapshot = snapshot_at(input.start, input.count, Snapshot::State::measured);
+    Buffer<cfloat>& samples = input.samples;
+    if (!all_finite(samples.data(), samples.size())) {
+        // Perhaps only a margin is spoilt.
+        samples.erase(samples.begin(), samples.begin() + std::exchange(input.lead, 0));
+        samples.resize(input.count);
+        if (!all_finite(samples.data(), samples.size())) {
             snapshot.state = Snapshot::State::not_finite;
             const Buffer<cfloat> nothing(d_geometry.length);
             d_examiner(snapshot, nothing.data(), nothing.data());
             return { std::move(snapshot), {} };
         }
     }
-    Cancellation cancellation = cancel(input, carrier, d_geometry);
+    Cancellation cancellation =
+        cancel({ samples.data(), samples.size(), input.lead }, *input.carrier, d_geometry);
     snapshot.measurement = cancellation.measurement;
+    snapshot.measurement.clipped = clipped_share(&samples[input.lead], input.count);
     d_examiner(snapshot, cancellation.signal, cancellation.residual);
+    snapshot.input = std::make_shared<SnapshotInput>(std::move(input));
     return { std::move(snapshot), std::move(cancellation.update) };
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dsp/carrier_search.h"
+#include "dsp/view.h"
 #include "dsp/worker_pool.h"
 
 #include <any>
@@ -21,7 +22,8 @@ struct Snapshot {
     uint64_t start = 0, count = 0; //!< in input samples
     State state = State::no_carrier;
     Measurement measurement;
-    std::any findings; //!< whatever the examiner left
+    std::any findings;                          //!< whatever the examiner left
+    std::shared_ptr<const SnapshotInput> input; //!< set if it is whole and finite
 };
 
 //! Sees each whole snapshot's samples, geometry.length of each, on any thread and in any order.
@@ -49,8 +51,12 @@ public:
     void interrupt() { d_interrupted = true; }
     //! The next snapshot in order. None if it needs more input or, without `wait`, more time.
     std::optional<Snapshot> next(bool wait);
+    //! After that draining: the next sample pushed is `count` later. input() is emptied.
+    void skip(uint64_t count);
+    //! After that draining, or before any sample. At another rate the carrier is sought afresh.
+    void set_sample_rate(double rate_hz);
 
-    //! All of the above, for a caller with the samples in hand. `last` interrupts after them.
+    //! push() and next(), for a caller with the samples in hand. `last` interrupts after them.
     void feed(const cfloat* samples,
               size_t count,
               bool last,
@@ -75,11 +81,10 @@ private:
     void dispatch();
     std::optional<Snapshot> next_measured(bool wait);
     std::optional<Snapshot> next_unmeasured();
-    Result
-    measure(Snapshot snapshot, Buffer<cfloat>& samples, size_t lead, const Carrier& carrier) const;
+    Result measure(SnapshotInput input) const;
 
     const Geometry d_geometry;
-    const double d_sample_rate_hz;
+    TrackerSettings d_settings;
     const Examiner d_examiner;
     CarrierSearch d_search;
     SampleRing d_ring;

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import options
+from . import detectors, options
 from .detect_report import Record, describe
 from .playback import play
 
@@ -21,44 +21,13 @@ if TYPE_CHECKING:
 _STANDARD_OUTPUT = "-"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, detector: str = "agon") -> None:
     parser.epilog = (
         "Positions count samples from the start of the file, also with --start. "
         "The exit status is 0 whenever the job ran, whatever it found."
     )
     options.add_recording_arguments(parser)
-    options.add_carrier_arguments(parser)
-
-    add = parser.add_argument_group("detection").add_argument
-    add("--profile", metavar="FILE", help="from `agon calibrate`: finds far weaker interference")
-    add(
-        "--model",
-        default="field",
-        metavar="NAME_OR_FILE",
-        help="a shipped model, or an ONNX file from `agon train` (default: %(default)s)",
-    )
-    add(
-        "--false-alarm-rate",
-        type=float,
-        default=0.001,
-        metavar="P",
-        help="share of clean snapshots that may be flagged (default: %(default)s)",
-    )
-    add(
-        "--false-events-per-day",
-        type=float,
-        default=0.1,
-        metavar="N",
-        help="events that a clean carrier may raise (default: %(default)s)",
-    )
-    add(
-        "--threads",
-        type=options.thread_count,
-        default=-1,
-        metavar="N",
-        help="worker threads; results do not depend on it (default: one a core, up to 8)",
-    )
-
+    detectors.add_arguments(parser, detector)
     add = parser.add_argument_group("output").add_argument
     add(
         "--jsonl",
@@ -96,7 +65,7 @@ def _refuse_to_overwrite_inputs(arguments: argparse.Namespace, recording: "Recor
     inputs = {
         "the recording": recording.dataset.path,
         "the recording's metadata": recording.dataset.metadata_path,
-        "the profile": arguments.profile,
+        "the profile": getattr(arguments, "profile", None),
         "the model": arguments.model,
     }
     for role, path in inputs.items():
@@ -112,18 +81,8 @@ def _detect(arguments: argparse.Namespace, recording: "Recording") -> tuple[list
     from gnuradio import agon, gr
 
     source = agon.recording_source(recording)
-    monitor = agon.interference_monitor(
-        recording.sample_rate_hz,
-        profile=arguments.profile or "",
-        model=arguments.model,
-        false_alarm_rate=arguments.false_alarm_rate,
-        false_events_per_day=arguments.false_events_per_day,
-        offset=arguments.offset,
-        symbol_rate=arguments.symbol_rate,
-        snapshot_symbols=arguments.snapshot_symbols,
-        hold=False,
-        first_sample=recording.start,
-        threads=arguments.threads,
+    monitor = detectors.make_block(
+        recording.sample_rate_hz, first_sample=recording.start, **detectors.settings_from(arguments)
     )
     # A stream sink loses nothing, and keeps the snapshots out of Python.
     with tempfile.NamedTemporaryFile("r", encoding="utf-8", suffix=".jsonl") as findings:

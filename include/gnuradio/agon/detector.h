@@ -11,7 +11,9 @@ namespace gr::agon {
 /// Each input item is one snapshot's tokens, of the size that the model states, and must have its
 /// agon_canceller tag. Each output item is that snapshot's probability of interference, or NaN if
 /// it could not be judged, with the tags of `reporter`. The output may be left unconnected.
-class AGON_API detector : virtual public gr::block, virtual public reporter
+class AGON_API detector : virtual public gr::block,
+                          virtual public reporter,
+                          virtual public snapshot_judge
 {
 public:
     using sptr = std::shared_ptr<detector>;

@@ -10,7 +10,9 @@ namespace gr::agon {
 /// gain the tags of `reporter`. The output may be left unconnected.
 ///
 /// rx_time, rx_rate and rx_freq tags give records their time and frequency, and reveal gaps.
-class AGON_API interference_monitor : virtual public gr::block, virtual public reporter
+class AGON_API interference_monitor : virtual public gr::block,
+                                      virtual public iq_reporter,
+                                      virtual public snapshot_judge
 {
 public:
     using sptr = std::shared_ptr<interference_monitor>;
@@ -27,6 +29,8 @@ public:
     /// \param center_freq hertz at the centre of the band, until an rx_freq tag says otherwise
     /// \param first_sample added to every position in a record
     /// \param threads workers: −1 for one a core, 0 for none but the block's own
+    /// \param overload "wait" slows the source, for files. "skip" leaves snapshots out instead, and
+    /// reports a stall, for live sources.
     static sptr make(double samp_rate,
                      const std::string& profile = "",
                      const std::string& model = "field",
@@ -38,7 +42,19 @@ public:
                      bool hold = true,
                      std::optional<double> center_freq = {},
                      uint64_t first_sample = 0,
-                     int threads = -1);
+                     int threads = -1,
+                     const std::string& overload = "wait");
+
+    /// The latest whole snapshot; see docs/blocks.md.
+    struct snapshot_view {
+        uint64_t sample_start, sample_count;
+        bool locked;
+        std::vector<double> frequency_hz;
+        std::vector<float> spectrum_db, residual_db;
+        std::vector<gr_complex> symbols;
+    };
+    /// Works on the caller's thread. None before the first snapshot.
+    virtual std::optional<snapshot_view> view() const = 0;
 };
 
 } // namespace gr::agon

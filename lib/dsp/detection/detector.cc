@@ -3,8 +3,6 @@
 
 #include "dsp/text.h"
 
-#include <onnxruntime_cxx_api.h>
-
 namespace agon {
 
 Detector::Detector(const DetectorSettings& settings)
@@ -13,7 +11,7 @@ Detector::Detector(const DetectorSettings& settings)
       d_profile_name(settings.profile_path),
       d_stream(settings.sample_rate_hz, settings.center_hz),
       d_judge(d_model, settings.false_alarm_rate),
-      d_events(settings.sample_rate_hz, settings.false_events_per_day),
+      d_events(settings.false_events_per_day),
       d_writer(d_stream, settings.first_sample)
 {
     if (settings.profile_path.empty())
@@ -41,6 +39,7 @@ void Detector::report(const Snapshot& snapshot, Records& records)
     const auto* findings = std::any_cast<Findings>(&snapshot.findings);
     const Verdict verdict = d_judge.judge(snapshot, findings, d_events.is_open());
     const bool has_limits = verdict.interference && !verdict.jammed;
+    d_coverage.add(snapshot.start, snapshot.count, verdict.reason, m.clipped, records);
     d_link.add(m,
                verdict,
                d_profile.get(),
@@ -56,7 +55,7 @@ void Detector::report(const Snapshot& snapshot, Records& records)
             snapshot.start, snapshot.count, verdict.reason, spoilt ? snapshot.count : 0));
         return;
     }
-    const auto change = d_events.add(verdict);
+    const auto change = d_events.add(verdict, d_stream.sample_rate_hz());
     if (change.started)
         records.push_back(d_writer.event("event_start", *change.started));
     end_event(change.ended, records);
@@ -136,15 +135,11 @@ void Detector::continue_calibration(const Snapshot& snapshot,
 void Detector::finish(Records& records)
 {
     end_event(d_events.close(), records);
-    Record summary = { { "type", "summary" },
-                       { "sample_rate", d_stream.sample_rate_hz() },
-                       { "events", d_events.count() } };
+    Record summary = d_coverage.summary(d_events.count());
     d_link.summarise(d_writer, summary);
     summary["model"] = d_model.name();
     summary["profile"] = d_profile ? Record(d_profile_name) : Record();
-    summary["versions"] = { { "agon", AGON_VERSION },
-                            { "records", 1 },
-                            { "onnxruntime", Ort::GetVersionString() } };
+    summary["versions"] = versions();
     records.push_back(std::move(summary));
 }
 

@@ -2,22 +2,18 @@
 #pragma once
 
 #include "dsp/calibration.h"
+#include "dsp/detection/coverage.h"
 #include "dsp/detection/link_watch.h"
 
 namespace agon {
 
-struct DetectorSettings {
-    double sample_rate_hz = 0;
+struct DetectorSettings : StreamSettings {
     std::string model_path;
     std::string profile_path; //!< empty for none
     double false_alarm_rate = 0.001;
     double false_events_per_day = 0.1;
     int snapshot_symbols = default_snapshot_symbols;
-    std::optional<double> center_hz;
-    uint64_t first_sample = 0; //!< added to every position in a record
 };
-
-using Records = std::vector<Record>;
 
 //! From the canceller's snapshots to records. Only inspect() may be called from several threads.
 class Detector
@@ -26,12 +22,21 @@ public:
     explicit Detector(const DetectorSettings& settings);
 
     const Model& model() const { return d_model; }
+    const StreamState& stream() const { return d_stream; }
     std::shared_ptr<const Profile> profile() const { return std::atomic_load(&d_profile); }
 
     //! Runs the network on a measured snapshot's image, as `patcher` gives it.
     void inspect(Snapshot& snapshot, std::vector<float> tokens) const;
     //! Takes every snapshot, in order, after inspect(). Its own record is added last.
     void report(const Snapshot& snapshot, Records& records);
+    //! Takes the place of snapshots that there was no time for. An open event stays open.
+    void skip(uint64_t start, uint64_t count, Records& records)
+    {
+        d_coverage.skip(start, count, records);
+    }
+
+    void set_false_alarm_rate(double rate) { d_judge.set_false_alarm_rate(rate); }
+    void set_false_events_per_day(double count) { d_events.set_false_events_per_day(count); }
 
     //! Whether samples were lost, or the receiver was retuned, just before this one.
     bool breaks_at(uint64_t position, const StreamMark& mark) const
@@ -69,6 +74,7 @@ private:
     EventJoiner d_events;
     LinkWatch d_link;
     RecordWriter d_writer;
+    Coverage d_coverage{ d_writer };
     std::optional<Learning> d_learning;
 };
 

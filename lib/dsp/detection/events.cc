@@ -83,14 +83,14 @@ void EventJoiner::Test::add(double evidence, const Verdict& verdict)
         stretch = {};
 }
 
-EventJoiner::EventJoiner(double sample_rate_hz, double false_events_per_day)
-    : d_samples_per_false_event(86400 * sample_rate_hz / false_events_per_day)
+double checked_false_events_per_day(double count)
 {
-    if (!(false_events_per_day >= 1e-6 && false_events_per_day <= 1e6))
+    if (!(count >= 1e-6 && count <= 1e6))
         throw std::invalid_argument("false events a day must be from 1e-6 to 1e6");
+    return count;
 }
 
-EventJoiner::Change EventJoiner::add(const Verdict& verdict)
+EventJoiner::Change EventJoiner::add(const Verdict& verdict, double sample_rate_hz)
 {
     if (!verdict.interference)
         return { {}, ++d_unjudged == most_unjudged ? close() : std::nullopt };
@@ -103,7 +103,7 @@ EventJoiner::Change EventJoiner::add(const Verdict& verdict)
         return { {}, clears(verdict) ? close() : std::nullopt };
 
     // A test with threshold h nats fires about once in e^h snapshots. Each gets half the budget.
-    const double budget = std::log(2 * d_samples_per_false_event / verdict.count);
+    const double budget = std::log(2 * d_seconds_per_false_event * sample_rate_hz / verdict.count);
     const double reference = surprise_of(verdict.raising_score);
     const double strong_threshold = std::max(6.0, budget - reference);
     // One snapshot is not enough, short of overwhelming: real receivers have glitches. And the

@@ -36,15 +36,26 @@ struct Event {
     Stretch stretch;
 };
 
+//! Throws std::invalid_argument outside 1e-6 to 1e6.
+double checked_false_events_per_day(double count);
+
 class EventJoiner
 {
 public:
-    EventJoiner(double sample_rate_hz, double false_events_per_day);
+    explicit EventJoiner(double false_events_per_day)
+    {
+        set_false_events_per_day(false_events_per_day);
+    }
+
+    void set_false_events_per_day(double count)
+    {
+        d_seconds_per_false_event = 86400 / checked_false_events_per_day(count);
+    }
 
     struct Change {
         std::optional<Event> started, ended;
     };
-    Change add(const Verdict& verdict);
+    Change add(const Verdict& verdict, double sample_rate_hz);
     //! Ends the open event, if any, and forgets all evidence.
     std::optional<Event> close();
 
@@ -60,7 +71,7 @@ private:
     };
     bool clears(const Verdict& verdict);
 
-    double d_samples_per_false_event;
+    double d_seconds_per_false_event;
     Test d_strong, d_weak, d_clearing;
     std::optional<Event> d_event;
     std::optional<Modulation> d_modulation;

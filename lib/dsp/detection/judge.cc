@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/detection/judge.h"
 
+#include "dsp/detection/coverage.h"
 #include "dsp/numeric.h"
 
 #include <utility>
@@ -54,7 +55,7 @@ const char* reason_for(Snapshot::State state)
     case Snapshot::State::unknown_signal:
         return "no lock: the signal is too weak, or not of a modulation that can be cancelled";
     case Snapshot::State::not_finite:
-        return "samples are NaN or infinite";
+        return reason_not_finite;
     case Snapshot::State::partial:
         return "less than a snapshot";
     default:
@@ -64,11 +65,21 @@ const char* reason_for(Snapshot::State state)
 
 } // namespace
 
-Judge::Judge(const Model& model, double false_alarm_rate)
-    : d_model(model), d_threshold(score_of(-std::log(false_alarm_rate)))
+double checked_false_alarm_rate(double rate)
 {
-    if (!(false_alarm_rate >= 1e-9 && false_alarm_rate <= 0.5))
+    if (!(rate >= 1e-9 && rate <= 0.5))
         throw std::invalid_argument("the false alarm rate must be from 1e-9 to 0.5");
+    return rate;
+}
+
+Judge::Judge(const Model& model, double false_alarm_rate) : d_model(model)
+{
+    set_false_alarm_rate(false_alarm_rate);
+}
+
+void Judge::set_false_alarm_rate(double rate)
+{
+    d_threshold = score_of(-std::log(checked_false_alarm_rate(rate)));
 }
 
 void Judge::forget()

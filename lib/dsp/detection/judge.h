@@ -6,11 +6,16 @@
 
 namespace agon {
 
+//! Throws std::invalid_argument outside the range that models are measured for.
+double checked_false_alarm_rate(double rate);
+
 //! Turns each snapshot's findings into a verdict, in the light of the snapshots before it.
 class Judge
 {
 public:
     Judge(const Model& model, double false_alarm_rate);
+
+    void set_false_alarm_rate(double rate);
 
     //! `findings` is null unless the snapshot was measured. Nothing is learned `during_event`.
     Verdict judge(const Snapshot& snapshot, const Findings* findings, bool during_event);
@@ -29,7 +34,7 @@ private:
     void weigh_slowly(const Findings& findings, bool during_event, Verdict& verdict);
 
     const Model& d_model;
-    const double d_threshold;
+    double d_threshold;
     std::shared_ptr<const Profile> d_profile;
     CleanMemory d_memory;
     bool d_was_heard = false;

@@ -34,9 +34,7 @@ void LinkWatch::add(const Measurement& m,
                     " Hz");
     };
 
-    d_samples_in += verdict.count;
     if (!verdict.interference) {
-        d_unjudged[verdict.reason] += verdict.count;
         if (m.carrier.symbol_rate == 0 || m.length == 0) // a gap says nothing of the carrier
             return;
         if (d_missing++ == 0)
@@ -50,7 +48,6 @@ void LinkWatch::add(const Measurement& m,
         return;
     }
     d_missing = 0;
-    d_samples_judged += verdict.count;
     d_flagged += *verdict.interference;
     if (*verdict.interference)
         d_low = 0;
@@ -113,9 +110,6 @@ void LinkWatch::add(const Measurement& m,
 
 void LinkWatch::summarise(const RecordWriter& writer, Record& summary) const
 {
-    summary["samples_in"] = d_samples_in;
-    summary["samples_judged"] = d_samples_judged;
-    summary["samples_not_judged"] = d_unjudged;
     summary["snapshots_flagged"] = d_flagged;
     summary["carriers"] = Record::array();
     if (!d_carrier)

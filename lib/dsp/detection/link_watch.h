@@ -42,8 +42,7 @@ private:
     std::optional<CarrierOutline> d_carrier;
     const Profile* d_reported_profile = nullptr;
 
-    uint64_t d_samples_in = 0, d_samples_judged = 0, d_flagged = 0;
-    std::map<std::string, uint64_t> d_unjudged;
+    uint64_t d_flagged = 0;
     std::array<uint64_t, modulation_names.size()> d_modulations{};
     Mean d_cnr_db, d_limit_db, d_integrated_limit_db;
 };

@@ -29,7 +29,8 @@ TrackerSettings tracker_settings(const MonitorSettings& settings, const Profile*
 }
 
 Monitor::Monitor(const MonitorSettings& settings)
-    : d_detector(settings),
+    : d_first_sample(settings.first_sample),
+      d_detector(settings),
       d_tracker(tracker_settings(settings, d_detector.profile().get()),
                 [this](Snapshot& snapshot, const cfloat* signal, const cfloat* residual) {
                     if (snapshot.state == Snapshot::State::measured)
@@ -42,29 +43,63 @@ Monitor::Monitor(const MonitorSettings& settings)
 {
 }
 
+std::optional<View> Monitor::view() const
+{
+    std::unique_lock lock(d_latest_mutex);
+    const Latest latest = d_latest;
+    lock.unlock();
+    if (!latest.input)
+        return {};
+    View view =
+        view_of(*latest.input, d_tracker.geometry(), latest.sample_rate_hz, latest.center_hz);
+    view.sample_start += d_first_sample;
+    return view;
+}
+
+void Monitor::report(const Snapshot& snapshot, Records& records)
+{
+    d_detector.report(snapshot, records);
+    if (!snapshot.input)
+        return;
+    const StreamState& stream = d_detector.stream();
+    const std::lock_guard lock(d_latest_mutex);
+    d_latest = { snapshot.input, stream.sample_rate_hz(), stream.center_hz().value_or(0) };
+}
+
 void Monitor::poll(bool wait, Records& records)
 {
     for (; auto snapshot = d_tracker.next(wait); wait = false)
-        d_detector.report(*snapshot, records);
-}
-
-void Monitor::drain(Records& records)
-{
-    d_tracker.feed(
-        nullptr, 0, true, [&](Snapshot& snapshot) { d_detector.report(snapshot, records); });
+        report(*snapshot, records);
 }
 
 void Monitor::mark(const StreamMark& mark, Records& records)
 {
-    const uint64_t position = d_tracker.input().end();
+    const uint64_t position = input().end();
     if (d_detector.breaks_at(position, mark))
-        drain(records);
+        d_tracker.interrupt();
+    // Even without a break, or the threads' timing would decide which records the mark affects.
+    settle(records);
     d_detector.mark(position, mark, records);
+    d_tracker.set_sample_rate(d_detector.stream().sample_rate_hz());
+}
+
+void Monitor::skip(uint64_t count, Records& records)
+{
+    uint64_t start = input().end();
+    d_tracker.feed(nullptr, 0, true, [&](Snapshot& snapshot) {
+        if (snapshot.state == Snapshot::State::partial)
+            start = snapshot.start;
+        else
+            report(snapshot, records);
+    });
+    d_tracker.skip(count);
+    d_detector.skip(start, position() - start, records);
 }
 
 void Monitor::finish(Records& records)
 {
-    drain(records);
+    d_tracker.interrupt();
+    settle(records);
     d_detector.finish(records);
 }
 

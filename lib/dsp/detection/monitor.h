@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dsp/detection/detector.h"
+#include "dsp/detection/stream_engine.h"
 
 namespace agon {
 
@@ -14,25 +15,37 @@ struct MonitorSettings : DetectorSettings {
 TrackerSettings tracker_settings(const MonitorSettings& settings, const Profile* profile);
 
 //! The whole chain, from IQ to records.
-class Monitor
+class Monitor : public StreamEngine
 {
 public:
     explicit Monitor(const MonitorSettings& settings);
 
-    //! Takes the samples: see room() and push(). It also holds them, for passing through.
-    CarrierTracker& tracker() { return d_tracker; }
     Detector& detector() { return d_detector; }
+    //! The latest whole snapshot, which is cancelled again for the purpose. Any thread may call.
+    std::optional<View> view() const;
 
-    //! Reports the snapshots that are ready. With `wait`, at least one if the input allows.
-    void poll(bool wait, Records& records);
-    //! Applies to the next sample pushed. Where the stream breaks, all before it is reported now.
-    void mark(const StreamMark& mark, Records& records);
-    //! Reports all that is left, and the summary.
-    void finish(Records& records);
+    size_t room() const override { return d_tracker.room(); }
+    void push(const cfloat* samples, size_t count) override { d_tracker.push(samples, count); }
+    void poll(bool wait, Records& records) override;
+    void mark(const StreamMark& mark, Records& records) override;
+    void skip(uint64_t count, Records& records) override;
+    void finish(Records& records) override;
+
+    uint64_t position() const override { return d_tracker.position(); }
+    const SampleRing& input() const override { return d_tracker.input(); }
+    void keep_from(uint64_t position) override { d_tracker.keep_from(position); }
 
 private:
-    void drain(Records& records);
+    struct Latest {
+        std::shared_ptr<const SnapshotInput> input;
+        double sample_rate_hz = 0, center_hz = 0;
+    };
 
+    void report(const Snapshot& snapshot, Records& records);
+
+    const uint64_t d_first_sample;
+    mutable std::mutex d_latest_mutex;
+    Latest d_latest;
     Detector d_detector;
     CarrierTracker d_tracker; //!< after the detector, which its threads use
 };

@@ -99,6 +99,16 @@ Record RecordWriter::notice(uint64_t start,
     return record;
 }
 
+Record RecordWriter::stream_notice(uint64_t start,
+                                   uint64_t count,
+                                   const char* name,
+                                   const std::string& message) const
+{
+    Record record = notice(start, count, name, message);
+    record["carrier"] = nullptr;
+    return record;
+}
+
 Record RecordWriter::gap(uint64_t start,
                          uint64_t count,
                          const char* reason,

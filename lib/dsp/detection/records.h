@@ -10,6 +10,13 @@
 namespace agon {
 
 using Record = nlohmann::ordered_json;
+using Records = std::vector<Record>;
+
+struct StreamSettings {
+    double sample_rate_hz = 0;
+    std::optional<double> center_hz;
+    uint64_t first_sample = 0; //!< added to every position in a record
+};
 
 //! Puts positions and frequencies in the terms of the stream that they came from.
 class RecordWriter
@@ -30,6 +37,11 @@ public:
     Record event(const char* type, const Event& event) const;
     Record
     notice(uint64_t start, uint64_t count, const char* name, const std::string& message) const;
+    //! About the input as a whole, not a carrier.
+    Record stream_notice(uint64_t start,
+                         uint64_t count,
+                         const char* name,
+                         const std::string& message) const;
     Record gap(uint64_t start,
                uint64_t count,
                const char* reason,

@@ -21,4 +21,5 @@ void bind_detector(py::module_& m)
               py::arg("center_freq") = py::none(),
               py::arg("first_sample") = 0);
     def_reporter(block);
+    def_snapshot_judge(block);
 }

@@ -3,6 +3,7 @@
 
 #include "model_path.h"
 #include "shared_methods.h"
+#include "view_method.h"
 
 void bind_interference_monitor(py::module_& m)
 {
@@ -24,8 +25,11 @@ void bind_interference_monitor(py::module_& m)
               py::arg("hold") = true,
               py::arg("center_freq") = py::none(),
               py::arg("first_sample") = 0,
-              py::arg("threads") = -1);
-    def_reporter(block);
+              py::arg("threads") = -1,
+              py::arg("overload") = "wait");
+    def_iq_reporter(block);
+    def_snapshot_judge(block);
+    def_view(block);
     m.def("model_path",
           &gr::agon::model_path,
           py::arg("name_or_file"),

@@ -53,4 +53,42 @@ void def_reporter(Class& block)
             return json ? py::module_::import("json").attr("loads")(*json) : py::none();
         },
         "The summary record as a dict, once the flowgraph has ended or been stopped; else None.");
+    block.def(
+        "status",
+        [](const typename Class::type& self) {
+            return py::module_::import("json").attr("loads")(self.status());
+        },
+        "A dict of the state (clean, interference, no_carrier or no_data), the latest result and "
+        "the totals so far. Cheap, and safe from any thread.");
+}
+
+template <class Class>
+void def_iq_reporter(Class& block)
+{
+    using Block = typename Class::type;
+    def_reporter(block);
+    block
+        .def(
+            "set_samp_rate",
+            [](Block& self, double rate) { self.set_samp_rate(rate); },
+            py::arg("samp_rate"))
+        .def(
+            "set_center_freq",
+            [](Block& self, std::optional<double> hz) { self.set_center_freq(hz); },
+            py::arg("center_freq"));
+}
+
+template <class Class>
+void def_snapshot_judge(Class& block)
+{
+    using Block = typename Class::type;
+    block
+        .def(
+            "set_false_alarm_rate",
+            [](Block& self, double rate) { self.set_false_alarm_rate(rate); },
+            py::arg("false_alarm_rate"))
+        .def(
+            "set_false_events_per_day",
+            [](Block& self, double count) { self.set_false_events_per_day(count); },
+            py::arg("false_events_per_day"));
 }
