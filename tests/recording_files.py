@@ -42,3 +42,33 @@ def raw_file(folder, name="pass.cf32", datatype="cf32_le"):
     path = folder / name
     path.write_bytes(encoded(LEVELS, datatype))
     return path
+
+
+def tdms_file(folder, channels, properties, segments=1):
+    """Write the arrays in `channels`, by name, to the group "rf" of pass.tdms."""
+    from nptdms import ChannelObject, TdmsWriter
+
+    path = folder / "pass.tdms"
+    with TdmsWriter(path) as writer:
+        for index in range(segments):
+            writer.write_segment(
+                [
+                    ChannelObject("rf", name, np.array_split(values, segments)[index], properties)
+                    for name, values in channels.items()
+                ]
+            )
+    return path
+
+
+def file_meta_file(folder, samples=SAMPLES, rate_hz=1e3, tags=(), detached=False, segment=300):
+    from gnuradio import blocks, gr
+
+    path = folder / "pass.dat"
+    sink = blocks.file_meta_sink(
+        8, str(path), rate_hz, max_segment_size=segment, detached_header=detached
+    )
+    graph = gr.top_block()
+    graph.connect(blocks.vector_source_c(samples, tags=list(tags)), sink)
+    graph.run()
+    sink.close()
+    return path

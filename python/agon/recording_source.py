@@ -17,7 +17,7 @@ _BUFFER_SAMPLES = 1 << 18
 
 
 class recording_source(SourceBlock):
-    """Play a SigMF, WAV or raw IQ file as complex floats, tagged as gr-uhd tags a stream.
+    """Play any supported recording as complex floats, tagged as gr-uhd tags a stream.
 
     ``path`` is a file, or a ``Recording`` that is already open. ``samp_rate`` and ``options`` are
     those of ``open_recording``. Each segment's first sample carries ``rx_rate``, ``rx_freq`` if
@@ -86,7 +86,7 @@ class recording_source(SourceBlock):
             self._tag_segment(stream_offset + ahead, segment)
 
     def _tag_segment(self, offset: int, segment: Segment) -> None:
-        rate_hz = self.recording.sample_rate_hz
+        rate_hz = segment.sample_rate_hz
         time = segment.time
         if time is None and self._has_loss:
             # A loss shows only as a jump in time, so count from zero like a radio's unset clock.

@@ -167,6 +167,13 @@ def _is_profile(path: Path) -> bool:
 
 
 def _check_one_tuning(recording: Recording) -> None:
+    for segment in recording.segments:
+        if segment.sample_rate_hz != recording.sample_rate_hz:
+            raise ValueError(
+                "cannot calibrate: the sample rate changes at sample "
+                f"{recording.start + segment.sample_start}; "
+                "choose one side with --start and --count"
+            )
     tuned = [segment for segment in recording.segments if segment.center_hz is not None]
     for earlier, later in pairwise(tuned):
         if later.center_hz != earlier.center_hz:

@@ -54,6 +54,10 @@ def _snapshot_symbols(text: str) -> int:
     return min(sample_count(text), 2**31 - 1)
 
 
+def _channel(text: str) -> int | str:
+    return int(text) if re.fullmatch(r"\s*-?\d{1,9}\s*", text) else text
+
+
 def _scaled(match: re.Match[str]) -> Decimal:
     # In decimal, since 1.001 * 1000 is not 1001 in binary.
     return Decimal(match["number"]).scaleb(_EXPONENT_BY_PREFIX[match["prefix"].lower()])
@@ -61,12 +65,25 @@ def _scaled(match: re.Match[str]) -> Decimal:
 
 def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
     """Add REC and the options that ``recording_from`` reads."""
-    parser.add_argument("recording", metavar="REC", type=Path, help="a SigMF, WAV or raw IQ file")
+    parser.add_argument(
+        "recording", metavar="REC", type=Path, help="a SigMF, TDMS, WAV, File Meta or raw IQ file"
+    )
+    add_reading_arguments(parser)
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    """Those options alone, for a command that names its recordings in another way."""
     add = parser.add_argument_group("reading the recording (these override the file)").add_argument
     add("--rate", type=frequency, metavar="HZ", help="sample rate, such as 2.4M")
     add("--format", metavar="TYPE", help="cf32, ci16, ci8, cu8 or another SigMF datatype")
     add("--center", type=frequency, metavar="HZ", help="the frequency the receiver was tuned to")
-    add("--channel", type=int, metavar="N", help="which of several channels, counted from 0")
+    add(
+        "--channel",
+        type=_channel,
+        metavar="N",
+        help="which of several channels, counted from 0; "
+        "in a TDMS file also NAME, GROUP/NAME or I_NAME,Q_NAME",
+    )
     add("--start", type=sample_count, default=0, metavar="N", help="first sample to read")
     add("--count", type=sample_count, metavar="N", help="samples to read (default: to the end)")
     add("--lnb-lo", type=frequency, metavar="HZ", help="a down-converter's oscillator frequency")

@@ -9,8 +9,9 @@ import pytest
 from gnuradio import agon, blocks, gr
 from numpy.testing import assert_array_equal
 
-from agon_dsp.recordings import RecordingError, open_recording
-from recording_files import SAMPLES, core, raw_file, sigmf_pair
+from agon_dsp.recordings import open_recording
+from flowgraphs import tag
+from recording_files import SAMPLES, core, file_meta_file, raw_file, sigmf_pair
 
 
 def played(source, *middle, chunk_samples=10**6):
@@ -18,9 +19,9 @@ def played(source, *middle, chunk_samples=10**6):
     graph.connect(source, *middle, sink)
     graph.run(chunk_samples)
     tags = {}
-    for tag in sink.tags():
-        assert (tag.offset, str(tag.key)) not in tags
-        tags[tag.offset, str(tag.key)] = tag.value
+    for each in sink.tags():
+        assert (each.offset, str(each.key)) not in tags
+        tags[each.offset, str(each.key)] = each.value
     return np.array(sink.data(), np.complex64), tags
 
 
@@ -83,16 +84,10 @@ def test_an_open_recording_takes_no_options(tmp_path):
         agon.recording_source(open_recording(sigmf_pair(tmp_path)), start=5)
 
 
-@pytest.mark.parametrize("detached", [False, True])
-def test_file_meta_is_not_mistaken_for_raw_samples(tmp_path, detached):
-    path = tmp_path / "meta.cf32"
-    sink = blocks.file_meta_sink(gr.sizeof_gr_complex, str(path), detached_header=detached)
-    graph = gr.top_block()
-    graph.connect(blocks.vector_source_c(SAMPLES), sink)
-    graph.run()
-    sink.close()
-    with pytest.raises(RecordingError, match=r"File Meta .* not supported"):
-        open_recording(path, rate_hz=1e3)
+def test_a_change_of_rate_is_tagged(tmp_path):
+    path = file_meta_file(tmp_path, tags=[tag(500, "rx_rate", 2e3)])
+    tags = plain(played(agon.recording_source(path))[1])
+    assert (tags[0, "rx_rate"], tags[500, "rx_rate"]) == (1e3, 2e3)
 
 
 FLOWGRAPH = """

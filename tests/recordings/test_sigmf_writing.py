@@ -9,7 +9,7 @@ import soundfile
 from numpy.testing import assert_array_equal
 
 from agon_dsp.recordings import RecordingError, annotate, open_recording, write_sigmf
-from recording_files import LEVELS, SAMPLES, core, raw_file, sigmf_pair
+from recording_files import LEVELS, SAMPLES, core, raw_file, sigmf_pair, tdms_file
 
 EVENT = {
     "id": 1,
@@ -88,6 +88,28 @@ def test_only_the_examined_stretch_and_channel_are_replaced(tmp_path):
     annotate(open_recording(path, channel=0), [])
     annotate(open_recording(path, channel=1, start=200, count=100), [EVENT | {"sample_start": 210}])
     assert starts(path) == [100, 210, 300]
+
+
+def test_each_detector_replaces_only_its_own_annotations(tmp_path):
+    recording = open_recording(sigmf_pair(tmp_path))
+    labels = ["reactive_comb", "multitone"]
+    jamming = {"id": 1, "sample_start": 300, "sample_count": 9, "labels": labels, "inr_db": None}
+    annotate(recording, [EVENT])
+    document = validated(path := annotate(recording, [jamming]))
+    assert document["global"]["core:extensions"][0]["version"] == "1.1.0"
+    assert document["annotations"][1] == core(
+        sample_start=300, sample_count=9, label="reactive_comb +1", generator="gr-agon"
+    ) | {"agon:id": 1, "agon:labels": labels, "agon:detector": "lrfhss"}
+    assert starts(annotate(recording, [EVENT | {"sample_start": 110}])) == [110, 300]
+    annotate(recording, [], "lrfhss")
+    assert starts(path) == [110]
+
+
+def test_each_tdms_channel_keeps_its_annotations(tmp_path):
+    path = tdms_file(tmp_path, {"a": SAMPLES, "b": SAMPLES}, {"dt": 1e-3})
+    annotate(open_recording(path, channel="a"), [EVENT])
+    assert starts(annotate(open_recording(path, channel="b"), [])) == [100]
+    assert starts(annotate(open_recording(path, channel=0), [])) == []
 
 
 def test_unknown_fields_are_left_out(tmp_path):

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import gzip
+import struct
 import tracemalloc
 from datetime import datetime
 
@@ -178,7 +179,7 @@ BAD_FILES = {
     "integers.cf32": (np.arange(4000, dtype=np.int16).tobytes(), "not cf32"),
     "header.wav": (b"RIFF\0\1\0\0WAVEfmt ", "not a readable WAV"),
     "zeros.wav": (bytes(80), "not a readable WAV"),
-    "capture.tdms": (b"TDSm" + bytes(80), "TDMS files are not supported"),
+    "capture.tdms": (b"TDSm" + bytes(80), "not a readable TDMS"),
     "packed.sigmf.gz": (gzip.compress(bytes(80)), "unpack"),
 }
 
@@ -189,6 +190,15 @@ def test_bad_files_are_named_in_one_line(tmp_path, name):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(RecordingError, match=rf"\A.*{name}: .*{cause}.*\Z"):
         open_recording(tmp_path / name, rate_hz=1e3)
+
+
+def test_a_renamed_wav_keeps_the_centre_in_its_auxi_chunk(tmp_path):
+    soundfile.write(path := tmp_path / "renamed.wav", LEVELS / 128, 1000, "FLOAT")
+    auxi = b"auxi" + struct.pack("<I16HI", 36, *[2026, 1, 4, 1, 0, 0, 0, 0] * 2, 437_500_000)
+    path.write_bytes(path.read_bytes().replace(b"data", auxi + b"data", 1))
+    recording = open_recording(path)
+    assert recording.center_hz == 437.5e6
+    assert_array_equal(recording.read(), SAMPLES)
 
 
 def test_paths_that_are_no_file_are_refused(tmp_path):

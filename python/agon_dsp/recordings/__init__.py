@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Read SigMF, WAV and raw IQ recordings; write and annotate SigMF. See docs/recordings.md."""
+"""Read IQ recordings in every common container; write and annotate SigMF."""
 
 from .annotations import annotate
 from .errors import RecordingError

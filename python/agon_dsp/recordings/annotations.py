@@ -3,7 +3,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -16,15 +16,28 @@ from .sigmf_reader import first_sample_index
 from .sigmf_writer import write_document
 
 GENERATOR = "gr-agon"
-_EVENT_FIELDS = ("id", "kind", "inr_db", "cir_db", "freq_lower_hz", "freq_upper_hz")
+_EVENT_FIELDS = ("id", "kind", "labels", "inr_db", "cir_db", "freq_lower_hz", "freq_upper_hz")
+_LONGEST_LABEL = 20  # as SigMF recommends
+# What an annotation without these keys stands for.
+_USUAL_OWNER = {"agon:detector": "agon", "agon:channel": 0, "agon:channel_name": None}
 
 
-def annotate(recording: Recording, events: Iterable[Mapping[str, Any]]) -> Path:
+def annotate(
+    recording: Recording, events: Iterable[Mapping[str, Any]], detector: str | None = None
+) -> Path:
     """Write ``event`` records into the recording's metadata, and return that file's path.
 
-    An event's ``sample_start`` counts from the start of the file. Our earlier annotations that
-    begin in the examined stretch and channel are replaced; everything else is kept.
+    An event's ``sample_start`` counts from the start of the file. Earlier annotations by the same
+    ``detector`` that begin in the examined stretch and channel are replaced; everything else is
+    kept. It is ``agon`` or ``lrfhss``; left out, it is ``lrfhss`` if the events have labels.
     """
+    events = list(events)
+    detector = detector or ("lrfhss" if any(event.get("labels") for event in events) else "agon")
+    owner = {
+        "agon:detector": detector,
+        "agon:channel": recording.channel,
+        "agon:channel_name": recording.dataset.channel_name,
+    }
     with errors_naming(recording.path):
         path, document = metadata_to_annotate(recording)
         first_index = first_sample_index(document)
@@ -35,9 +48,10 @@ def annotate(recording: Recording, events: Iterable[Mapping[str, Any]]) -> Path:
             for annotation in document["annotations"]
             if count_field(annotation, "core:sample_start") not in examined
             or annotation.get("core:generator") != GENERATOR
-            or annotation.get("agon:channel", 0) != recording.channel
+            or any(annotation.get(key, _USUAL_OWNER[key]) != owner[key] for key in owner)
         ]
-        added = [_annotation(event, recording, document, first_index) for event in events]
+        marks = {key: value for key, value in owner.items() if value != _USUAL_OWNER[key]}
+        added = [_annotation(event, recording, document, first_index) | marks for event in events]
         document["annotations"] = kept + added
         write_document(path, document)
     return path
@@ -53,7 +67,7 @@ def _annotation(
         "core:sample_start": first_index + file_position,
         # Left out, the count would mean "to the end of the capture", examined or not.
         "core:sample_count": int(known.get("sample_count", recording.sample_count - position)),
-        "core:label": known.get("kind", "interference"),
+        "core:label": known.get("kind") or _short_label(known.get("labels", ())),
         "core:generator": GENERATOR,
     }
     if "freq_lower_hz" in known and "freq_upper_hz" in known:
@@ -69,6 +83,11 @@ def _annotation(
     if recording.dataset.channel_count > 1:
         annotation["agon:channel"] = recording.channel
     return annotation | {f"agon:{key}": known[key] for key in _EVENT_FIELDS if key in known}
+
+
+def _short_label(labels: Sequence[str]) -> str:
+    joined = "+".join(labels) or "interference"
+    return joined if len(joined) <= _LONGEST_LABEL else f"{labels[0]} +{len(labels) - 1}"
 
 
 def _is_known(value: object) -> bool:

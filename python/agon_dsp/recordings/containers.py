@@ -5,10 +5,11 @@ from pathlib import Path
 
 from .dataset import Dataset
 from .errors import RecordingError
+from .file_meta_reader import HEADER_SUFFIX, detached_header_of, is_file_meta_header, read_file_meta
 from .raw_reader import read_raw
 from .sample_format import SampleFormat
-from .sigmf_metadata import ARCHIVE_SUFFIX, DATA_SUFFIX, META_SUFFIX
-from .sigmf_paths import find_sidecar, with_sigmf_suffix
+from .sigmf_metadata import ARCHIVE_SUFFIX, DATA_SUFFIX, META_SUFFIX, load_document_at
+from .sigmf_paths import annotated_source, find_sidecar, with_sigmf_suffix
 from .sigmf_reader import read_sigmf_archive, read_sigmf_pair
 from .wav_reader import read_wav
 
@@ -16,7 +17,7 @@ _HEAD_BYTES = 16384
 _WAV_SIGNATURES = (b"RIFF", b"RIFX", b"RF64")
 _COMPRESSED = "compressed files are not supported; unpack it first"
 _REFUSALS_BY_SIGNATURE = {
-    (b"TDSm", b"TDSh"): "NI TDMS files are not supported",
+    (b"TDSh",): "this is the index of a TDMS file; name the .tdms file",
     (b"\x1f\x8b\x08", b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): _COMPRESSED,
     (b"fLaC", b"OggS"): "compressed audio is not supported; convert it to WAV",
     (b"\x93NUMPY", b"\x89HDF", b"MATLAB "): "array files are not supported; save raw IQ or SigMF",
@@ -24,7 +25,9 @@ _REFUSALS_BY_SIGNATURE = {
 }
 
 
-def read_dataset(path: Path, sample_format: SampleFormat | None) -> Dataset:
+def read_dataset(
+    path: Path, sample_format: SampleFormat | None, channel: int | str | None
+) -> Dataset:
     if not path.is_file():
         path = _file_with_stem(path)
     with path.open("rb") as file:
@@ -34,20 +37,34 @@ def read_dataset(path: Path, sample_format: SampleFormat | None) -> Dataset:
 
     suffix = path.suffix.lower()
     if suffix == META_SUFFIX:
-        return read_sigmf_pair(path, sample_format)
+        document = load_document_at(path)
+        if (source := annotated_source(path, document)) and source.is_file():
+            return read_dataset(source, sample_format, channel)
+        return read_sigmf_pair(path, document, sample_format)
     if suffix == DATA_SUFFIX:
         meta_path = with_sigmf_suffix(path, META_SUFFIX)
         if meta_path.exists():
-            return read_sigmf_pair(meta_path, sample_format)
+            return read_sigmf_pair(meta_path, load_document_at(meta_path), sample_format)
         if sample_format is None:
             raise RecordingError(f"{meta_path.name} is missing; restore it, or give --format")
-    _refuse_unsupported(path, head, sample_format)
+    _refuse_unsupported(head)
+    if head.startswith(b"TDSm"):
+        from .tdms_reader import read_tdms  # npTDMS takes a tenth of a second to import
+
+        return read_tdms(path, sample_format, channel)
+    if suffix == ".tdms" and sample_format is None:
+        raise RecordingError("not a readable TDMS file: it does not begin with TDSm")
+    if is_file_meta_header(head):
+        is_detached = suffix == HEADER_SUFFIX
+        return read_file_meta(path.with_suffix("") if is_detached else path, path, sample_format)
+    if header_path := detached_header_of(path):
+        return read_file_meta(path, header_path, sample_format)
     if suffix == ARCHIVE_SUFFIX:
         return read_sigmf_archive(path, sample_format)
     if head.startswith(_WAV_SIGNATURES) or (suffix == ".wav" and sample_format is None):
         return read_wav(path, sample_format)
     if sidecar := find_sidecar(path):
-        return read_sigmf_pair(sidecar, sample_format)
+        return read_sigmf_pair(sidecar, load_document_at(sidecar), sample_format)
     return read_raw(path, head, sample_format)
 
 
@@ -63,15 +80,7 @@ def _file_with_stem(path: Path) -> Path:
     raise RecordingError("no such file")
 
 
-def _refuse_unsupported(path: Path, head: bytes, sample_format: SampleFormat | None) -> None:
+def _refuse_unsupported(head: bytes) -> None:
     for signatures, refusal in _REFUSALS_BY_SIGNATURE.items():
         if head.startswith(signatures):
             raise RecordingError(refusal)
-    # A File Meta header is a serialised dictionary; each key follows its type and its length.
-    if b"\x02\x00\x07rx_rate" in head[:256]:
-        raise RecordingError("GNU Radio File Meta files are not supported")
-    if sample_format is None and Path(f"{path}.hdr").exists():
-        raise RecordingError(
-            "GNU Radio File Meta headers are not supported; "
-            "give --format and --rate to read the samples without theirs"
-        )

@@ -17,7 +17,7 @@ from .sample_format import CF32, SampleFormat
 MAX_CHANNELS = 1024
 
 # Stored bytes are converted in pieces that stay in a core's own cache.
-_PIECE_BYTES = 1 << 18
+PIECE_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Capture:
     unix_time_s: Fraction | None = None
     time_resolution_s: Fraction = Fraction(1)
     samples_lost: int = 0
+    sample_rate_hz: float | None = None  # only where a container lets it change
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,13 @@ class Dataset:
     end_byte: int
     metadata_path: Path | None = None  # of a SigMF pair
     archived_document: dict[str, Any] | None = None  # the metadata inside a SigMF archive
+    header_path: Path | None = None  # of detached File Meta headers
+    channel_name: str | None = None  # in a TDMS file
+
+    @property
+    def files(self) -> list[Path]:
+        """All that the recording is made of."""
+        return [path for path in (self.path, self.metadata_path, self.header_path) if path]
 
     @property
     def frame_bytes(self) -> int:
@@ -78,17 +86,17 @@ class Dataset:
 
     def _read_run(self, file: BufferedReader, channel: int, out: NDArray[np.complex64]) -> None:
         if self.sample_format == CF32 and self.channel_count == 1 and np.little_endian:
-            _read_exactly(file, out.view(np.uint8))
+            read_exactly(file, out.view(np.uint8))
             return
-        piece_samples = _PIECE_BYTES // self.frame_bytes
+        piece_samples = PIECE_BYTES // self.frame_bytes
         scratch = np.empty(min(piece_samples, len(out)) * self.frame_bytes, np.uint8)
         for first in range(0, len(out), piece_samples):
             piece = out[first : first + piece_samples]
             stored = scratch[: len(piece) * self.frame_bytes]
-            _read_exactly(file, stored)
+            read_exactly(file, stored)
             self.sample_format.decode(stored, channel, piece)
 
 
-def _read_exactly(file: BufferedReader, stored: NDArray[np.uint8]) -> None:
+def read_exactly(file: BufferedReader, stored: NDArray[np.uint8]) -> None:
     if file.readinto(stored.data) != len(stored):
         raise RecordingError("the file became shorter while it was being read")

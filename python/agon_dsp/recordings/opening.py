@@ -20,29 +20,31 @@ def open_recording(
     rate_hz: float | None = None,
     sample_format: str | None = None,
     center_hz: float | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
     start: int = 0,
     count: int | None = None,
     lnb_lo_hz: float | None = None,
     invert: bool = False,
 ) -> Recording:
-    """Open a SigMF, WAV or raw IQ file, or raise ``RecordingError`` saying why not.
+    """Open any supported recording, or raise ``RecordingError`` saying why not.
 
     ``center_hz`` is where the receiver was tuned. Behind a down-converter the radio frequency is
     ``lnb_lo_hz`` plus that, or minus it with ``invert``, which also mirrors the spectrum.
-    A ``count`` that runs past the end is cut to what the file holds.
+    A ``count`` that runs past the end is cut to what the file holds. ``channel`` is a number
+    or, in a TDMS file, also a name.
     """
     path = Path(path)
     with errors_naming(path):
         for option, value_hz in (("--center", center_hz), ("--lnb-lo", lnb_lo_hz)):
             if value_hz is not None and not abs(value_hz) <= MAX_FREQUENCY_HZ:
                 raise RecordingError(f"{option} {value_hz:g} is not a radio frequency")
-        dataset = read_dataset(path, SampleFormat.parse(sample_format) if sample_format else None)
-        channel = _choose_channel(dataset, channel)
+        stored_as = SampleFormat.parse(sample_format) if sample_format else None
+        dataset = read_dataset(path, stored_as, channel)
+        channel = 0 if dataset.channel_name else _choose_channel(dataset, channel)
         count = _stretch_length(dataset, start, count)
-        rate_hz = checked_rate_hz(dataset.sample_rate_hz if rate_hz is None else rate_hz)
-
-        segments = segments_between(dataset.captures, rate_hz, start, start + count)
+        rates_hz = _capture_rates_hz(dataset, rate_hz)
+        segments = segments_between(dataset.captures, rates_hz, start, start + count)
+        rate_hz = segments[0].sample_rate_hz
         if center_hz is not None:
             segments = _retuned(segments, dataset.captures[0], center_hz)
         if lnb_lo_hz is not None:
@@ -61,14 +63,26 @@ def checked_rate_hz(rate_hz: float | None) -> float:
     return float(rate_hz)
 
 
-def _choose_channel(dataset: Dataset, channel: int | None) -> int:
+def _capture_rates_hz(dataset: Dataset, given_hz: float | None) -> list[float]:
+    """Put the file's first rate at ``given_hz``; later changes keep their ratio."""
+    stated_hz = dataset.sample_rate_hz
+    first_hz = checked_rate_hz(stated_hz if given_hz is None else given_hz)
+    return [
+        checked_rate_hz(capture.sample_rate_hz * (first_hz / stated_hz))
+        if stated_hz and capture.sample_rate_hz and capture.sample_rate_hz != stated_hz
+        else first_hz
+        for capture in dataset.captures
+    ]
+
+
+def _choose_channel(dataset: Dataset, channel: int | str | None) -> int:
     count = dataset.channel_count
     if not 1 <= count <= MAX_CHANNELS:
         raise RecordingError(f"it declares {count} channels; 1 to {MAX_CHANNELS} are supported")
     if channel is None and count > 1:
         raise RecordingError(f"it has {count} channels; give --channel (0 to {count - 1})")
-    if channel is not None and not 0 <= channel < count:
-        raise RecordingError(f"there is no --channel {channel}: it has {count}, counted from 0")
+    if isinstance(channel, str) or not 0 <= (channel or 0) < count:
+        raise RecordingError(f"there is no --channel {channel!r}: it has {count}, counted from 0")
     return channel or 0
 
 

@@ -31,7 +31,7 @@ class Recording:
 
     @property
     def format(self) -> str:
-        """The container: ``sigmf``, ``wav`` or ``raw``."""
+        """The container: ``sigmf``, ``tdms``, ``wav``, ``file_meta`` or ``raw``."""
         return self.dataset.container
 
     @property

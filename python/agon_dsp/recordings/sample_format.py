@@ -54,11 +54,7 @@ class SampleFormat:
         return self.bits // 8 * (2 if self.is_complex else 1)
 
     def decode(self, stored: NDArray[np.uint8], channel: int, out: NDArray[np.complex64]) -> None:
-        """Convert one channel of ``len(out)`` interleaved frames.
-
-        Integers are scaled by 2^-(bits-1) and unsigned ones centred on 2^(bits-1), as both the
-        sigmf package and libsndfile do, so a value does not depend on its container.
-        """
+        """Convert one channel of ``len(out)`` interleaved frames."""
         numbers = self._numbers(stored)
         target: NDArray[np.float32]
         if self.is_complex:
@@ -68,17 +64,7 @@ class SampleFormat:
             numbers = numbers.reshape(len(out), -1)[:, channel]
             target = out.real
             out.imag = 0
-
-        if self.number_kind == "f":
-            # A double beyond float32 becomes infinite, which the detector reports as a gap.
-            with np.errstate(over="ignore", invalid="ignore"):
-                np.copyto(target, numbers)
-            return
-        half_range = 1 << (8 * numbers.itemsize - 1)
-        if self.number_kind == "u":
-            # Flipping the top bit recentres exactly; float32 could not, at 32 bits.
-            numbers = (numbers ^ half_range).view(f"i{numbers.itemsize}")
-        np.multiply(numbers, np.float32(1 / half_range), out=target, dtype=np.float32)
+        convert(numbers, target)
 
     def _numbers(self, stored: NDArray[np.uint8]) -> np.ndarray:
         byte_order = ">" if self.big_endian else "<"
@@ -87,6 +73,22 @@ class SampleFormat:
         widened = np.zeros((len(stored) // 3, 4), np.uint8)
         widened[:, slice(0, 3) if self.big_endian else slice(1, 4)] = stored.reshape(-1, 3)
         return widened.view(f"{byte_order}i4")
+
+
+def convert(numbers: np.ndarray, target: NDArray[np.float32]) -> None:
+    """Integers are scaled by 2^-(bits-1) and unsigned ones centred on 2^(bits-1), as both the
+    sigmf package and libsndfile do, so a value does not depend on its container.
+    """
+    if numbers.dtype.kind == "f":
+        # A double beyond float32 becomes infinite, which the detector reports as a gap.
+        with np.errstate(over="ignore", invalid="ignore"):
+            np.copyto(target, numbers)
+        return
+    half_range = 1 << (8 * numbers.itemsize - 1)
+    if numbers.dtype.kind == "u":
+        # Flipping the top bit recentres exactly; float32 could not, at 32 bits.
+        numbers = (numbers ^ half_range).view(f"i{numbers.itemsize}")
+    np.multiply(numbers, np.float32(1 / half_range), out=target, dtype=np.float32)
 
 
 CF32 = SampleFormat.parse("cf32")

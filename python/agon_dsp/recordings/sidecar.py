@@ -2,8 +2,11 @@
 """The SigMF metadata that a recording's annotations go into."""
 
 import copy
+import math
+from collections.abc import Iterator
 from pathlib import Path
 
+from .dataset import Dataset
 from .errors import RecordingError
 from .recording import Recording
 from .sample_format import CF32
@@ -11,6 +14,7 @@ from .sigmf_metadata import DATA_SUFFIX, JsonObject, format_time, load_document_
 from .sigmf_paths import find_sidecar, sidecar_names, with_sigmf_suffix
 from .sigmf_reader import captures_from_first_sample
 from .sigmf_writer import new_document
+from .timeline import EARLIEST_DATE_S
 
 
 def metadata_to_annotate(recording: Recording) -> tuple[Path, JsonObject]:
@@ -45,9 +49,8 @@ def _describe_as_foreign(recording: Recording) -> JsonObject:
         document["captures"] = captures_from_first_sample(document)
     else:
         document = new_document(dataset.sample_format.name, recording.sample_rate_hz)
+        document["captures"] = list(_sigmf_captures(dataset))
         _record_options(recording, document)
-        if first.unix_time_s is not None:
-            document["captures"][0]["core:datetime"] = format_time(first.unix_time_s)
 
     if document["global"].get("core:metadata_only"):
         return document
@@ -60,6 +63,21 @@ def _describe_as_foreign(recording: Recording) -> JsonObject:
     return document
 
 
+def _sigmf_captures(dataset: Dataset) -> Iterator[JsonObject]:
+    """The first, and each later one that has a new time or centre."""
+    earlier = None
+    for capture in dataset.captures:
+        is_dated = capture.unix_time_s is not None and capture.unix_time_s >= EARLIEST_DATE_S
+        if earlier is None or is_dated or capture.center_hz != earlier.center_hz:
+            fields: JsonObject = {"core:sample_start": capture.sample_start}
+            if capture.center_hz is not None:
+                fields["core:frequency"] = capture.center_hz
+            if is_dated and capture.unix_time_s:
+                fields["core:datetime"] = format_time(capture.unix_time_s)
+            yield fields
+        earlier = capture
+
+
 def _record_options(recording: Recording, document: JsonObject) -> None:
     dataset = recording.dataset
     document["global"] |= {
@@ -68,10 +86,11 @@ def _record_options(recording: Recording, document: JsonObject) -> None:
         "core:num_channels": dataset.channel_count,
         "core:sample_rate": recording.sample_rate_hz,
     }
-    if dataset.sample_format.bits == 24:
-        # SigMF has no such datatype, so no reader may take the samples by this description.
+    if dataset.sample_format.bits == 24 or dataset.container in ("tdms", "file_meta"):
+        # SigMF has no such datatype or layout, so no reader may take the samples by this.
         document["global"] |= {"core:datatype": CF32.name, "core:metadata_only": True}
-    if recording.center_hz is not None and document["captures"]:
+    second_start = dataset.captures[1].sample_start if dataset.captures[1:] else math.inf
+    if recording.center_hz is not None and document["captures"] and recording.start < second_start:
         tuned_hz = recording.center_hz
         if recording.lnb_lo_hz is not None:
             tuned_hz = (tuned_hz - recording.lnb_lo_hz) * (-1 if recording.invert else 1)

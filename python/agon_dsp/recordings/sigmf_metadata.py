@@ -29,11 +29,16 @@ _DATETIME = re.compile(
 )
 
 
+def check_metadata_size(size_bytes: int) -> None:
+    """One limit for every container."""
+    if size_bytes > MAX_METADATA_BYTES:
+        raise RecordingError(f"the metadata is over the limit of {MAX_METADATA_BYTES >> 20} MiB")
+
+
 def load_document(file: IO[bytes]) -> JsonObject:
     """Parse metadata into an object that is sure to have its three sections."""
     encoded = file.read(MAX_METADATA_BYTES + 1)
-    if len(encoded) > MAX_METADATA_BYTES:
-        raise RecordingError(f"the metadata is over the limit of {MAX_METADATA_BYTES >> 20} MiB")
+    check_metadata_size(len(encoded))
     try:
         document = json.loads(encoded)
     except (ValueError, RecursionError) as error:

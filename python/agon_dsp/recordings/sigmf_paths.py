@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from .sigmf_metadata import DATA_SUFFIX, META_SUFFIX, load_document_at
+from .sigmf_metadata import DATA_SUFFIX, META_SUFFIX, JsonObject, load_document_at, text_field
 
 
 def with_sigmf_suffix(path: Path, suffix: str) -> Path:
@@ -24,4 +24,13 @@ def find_sidecar(data_path: Path) -> Path | None:
         header = load_document_at(candidate)["global"] if candidate.is_file() else {}
         if data_path.name in (header.get("core:dataset"), header.get("agon:source_file")):
             return candidate
+    return None
+
+
+def annotated_source(meta_path: Path, document: JsonObject) -> Path | None:
+    """The file that this metadata only annotates, since SigMF cannot describe its samples."""
+    header = document["global"]
+    name = text_field(header, "agon:source_file") if header.get("core:metadata_only") else None
+    if name and Path(name).name == name and Path(name).suffix.lower() != META_SUFFIX:
+        return meta_path.with_name(name)
     return None

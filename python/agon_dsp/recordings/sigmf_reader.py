@@ -19,7 +19,6 @@ from .sigmf_metadata import (
     count_field,
     hertz_field,
     load_document,
-    load_document_at,
     objects_field,
     text_field,
     time_field,
@@ -27,8 +26,9 @@ from .sigmf_metadata import (
 from .sigmf_paths import with_sigmf_suffix
 
 
-def read_sigmf_pair(meta_path: Path, sample_format: SampleFormat | None) -> Dataset:
-    document = load_document_at(meta_path)
+def read_sigmf_pair(
+    meta_path: Path, document: JsonObject, sample_format: SampleFormat | None
+) -> Dataset:
     data_path = meta_path.with_name(_data_name(meta_path.name, document))
     if not data_path.is_file():
         raise RecordingError(f"there are no samples: the data file {data_path.name} is missing")

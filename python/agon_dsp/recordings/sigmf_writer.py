@@ -19,7 +19,7 @@ from .sigmf_metadata import DATA_SUFFIX, EXTENSION_NAME, META_SUFFIX, JsonObject
 from .sigmf_paths import with_sigmf_suffix
 
 SIGMF_VERSION = "1.2.6"
-EXTENSION_VERSION = "1.0.0"
+_KEYS_ADDED_IN_1_1 = {"agon:labels", "agon:detector", "agon:channel_name"}
 
 
 def write_sigmf(
@@ -91,14 +91,15 @@ def _encode(document: JsonObject) -> bytes:
 
     annotations = document["annotations"]
     annotations.sort(key=lambda annotation: annotation.get("core:sample_start", 0))
-    keys = (key for item in (document["global"], *annotations) for key in item)
+    keys = {key for item in (document["global"], *annotations) for key in item}
     if any(key.startswith(f"{EXTENSION_NAME}:") for key in keys):
         declared = objects_field(document["global"], "core:extensions")
         document["global"]["core:extensions"] = declared
-        if all(extension.get("name") != EXTENSION_NAME for extension in declared):
-            declared.append(
-                {"name": EXTENSION_NAME, "version": EXTENSION_VERSION, "optional": True}
-            )
+        ours = next((each for each in declared if each.get("name") == EXTENSION_NAME), None)
+        if ours is None:
+            declared.append(ours := {"name": EXTENSION_NAME, "version": "1.0.0", "optional": True})
+        if keys & _KEYS_ADDED_IN_1_1 and ours.get("version") == "1.0.0":
+            ours["version"] = "1.1.0"
 
     text = json.dumps(document, indent=4, default=np.generic.item) + "\n"
     try:

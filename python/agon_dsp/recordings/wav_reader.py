@@ -3,6 +3,7 @@
 
 import os
 import re
+import struct
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,6 +46,7 @@ def read_wav(path: Path, sample_format: SampleFormat | None) -> Dataset:
             f"if it is IQ, give --format {stored.name}"
         )
     sample_format = sample_format or stored
+    center_hz = name.capture.center_hz or _auxi_center_hz(path, first_byte)
     frame_bytes = wav.channels * bits // 8
     return Dataset(
         container="wav",
@@ -52,9 +54,20 @@ def read_wav(path: Path, sample_format: SampleFormat | None) -> Dataset:
         sample_format=sample_format,
         channel_count=max(1, frame_bytes // sample_format.sample_bytes),
         sample_rate_hz=float(wav.samplerate),
-        captures=(replace(name.capture, byte_offset=first_byte),),
+        captures=(replace(name.capture, byte_offset=first_byte, center_hz=center_hz),),
         end_byte=_end_of_samples(path, first_byte + wav.frames * frame_bytes, stored.big_endian),
     )
+
+
+def _auxi_center_hz(path: Path, first_byte: int) -> float | None:
+    """From the chunk that HDSDR, SDRangel and others write: two dates, then the centre."""
+    with path.open("rb") as file:
+        found = re.search(rb"auxi.{4}(.{36})", file.read(min(first_byte, 1 << 16)), re.DOTALL)
+    if not found:
+        return None
+    year, month, center_hz = struct.unpack("<HH28xI", found[1])
+    # Other programs put XML under the same name.
+    return float(center_hz) if center_hz and 1970 <= year < 2200 and month <= 12 else None
 
 
 def _end_of_samples(path: Path, declared_end_byte: int, big_endian: bool) -> int:
