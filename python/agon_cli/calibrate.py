@@ -10,7 +10,8 @@ from statistics import fmean
 from typing import Any
 
 from agon_dsp import _native
-from agon_dsp.recordings import Recording, Segment
+from agon_dsp.recordings import Recording
+from agon_dsp.recordings.runs import unbroken_runs
 from agon_lab.training.files import open_atomically
 
 from .options import add_carrier_arguments, add_recording_arguments, recording_from
@@ -106,7 +107,7 @@ class _Study:
         return bool(len(self.calibration) >= _native.MOST_PROFILE_SNAPSHOTS)
 
     def read(self) -> None:
-        for run in _unbroken_runs(self.recording):
+        for run in unbroken_runs(self.recording):
             monitor = _native.Monitor(
                 self.recording.sample_rate_hz, self._model_path, **self._carrier_choice
             )
@@ -182,24 +183,6 @@ def _check_one_tuning(recording: Recording) -> None:
                 f"{later.center_hz:.12g} Hz at sample {recording.start + later.sample_start}; "
                 "choose one side with --start and --count"
             )
-
-
-def _unbroken_runs(recording: Recording) -> list[range]:
-    def follows_on(earlier: Segment, later: Segment) -> bool:
-        if later.samples_lost or not (earlier.time and later.time):
-            return not later.samples_lost
-        elapsed_s = (later.time.whole_s - earlier.time.whole_s) + (
-            later.time.fraction_s - earlier.time.fraction_s
-        )
-        counted = later.sample_start - earlier.sample_start
-        return abs(elapsed_s * recording.sample_rate_hz - counted) <= 1
-
-    breaks = [
-        later.sample_start
-        for earlier, later in pairwise(recording.segments)
-        if not follows_on(earlier, later)
-    ]
-    return [range(*ends) for ends in pairwise([0, *breaks, recording.sample_count])]
 
 
 def _report(carrier: dict[str, Any], study: _Study, path: Path) -> Iterator[str]:
