@@ -3,7 +3,6 @@
 
 import argparse
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,11 +11,13 @@ import numpy as np
 
 from agon_dsp.recordings import write_sigmf
 from agon_lab.simulation import benchmark, waveforms
+from agon_lab.simulation.benchmark import GENERATOR
 from agon_lab.simulation.interferers import KIND_OF, Interferer, draw_interferer
 from agon_lab.simulation.link import Link, Receiver, simulate
 from agon_lab.simulation.transmitter import Carrier
 
 from ..options import frequency, sample_count
+from .values import number, whole_number
 
 
 class Request(NamedTuple):
@@ -36,8 +37,6 @@ DEFAULT_REQUESTS = (
     Request("same-width", 7),
 )
 DEFAULT_SNAPSHOTS = 176
-# Not the name that `agon detect --annotate` signs with, since it replaces what bears that one.
-GENERATOR = "gr-agon simulate"
 
 _MODULATIONS = (*waveforms.MODULATIONS, "OFDM", "FSK")
 # The offset and the gain do not follow the seed, so that one seed's profile fits another's.
@@ -55,15 +54,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output("--output", type=Path, metavar="OUTPUT", help="the same, as an option")
     add = parser.add_argument
     add("--force", action="store_true", help="replace a recording of that name")
-    add("--seed", type=_whole_number(0), default=0, metavar="N", help="default: %(default)s")
+    add("--seed", type=whole_number(0), default=0, metavar="N", help="default: %(default)s")
     length = parser.add_mutually_exclusive_group().add_argument
     length(
         "--snapshots",
-        type=_whole_number(1),
+        type=whole_number(1),
         metavar="N",
         help=f"length in snapshots of 6554 symbols (default: {DEFAULT_SNAPSHOTS})",
     )
-    length("--count", type=_whole_number(1), metavar="N", help="length in samples")
+    length("--count", type=whole_number(1), metavar="N", help="length in samples")
 
     add = parser.add_argument_group("the wanted carrier").add_argument
     add(
@@ -75,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--symbol-rate", type=frequency, metavar="HZ", help="default: 0.4 of the sample rate")
     add("--offset", type=frequency, metavar="HZ", help="default: 0.002 of the sample rate")
-    add("--rolloff", type=_number(0.01, 1), default=0.25, metavar="R", help="default: %(default)s")
+    add("--rolloff", type=number(0.01, 1), default=0.25, metavar="R", help="default: %(default)s")
     add("--cnr", type=_decibels, default=18.0, metavar="DB", help="C/N (default: %(default)s)")
     add(
         "--modulation",
@@ -237,7 +236,7 @@ def _request(text: str) -> Request:
     if len(fields) == 2:
         return request
     start = sample_count(fields[2])
-    return request._replace(span=range(start, start + _whole_number(1)(fields[3])))
+    return request._replace(span=range(start, start + whole_number(1)(fields[3])))
 
 
 def _one_of(names: Collection[str]) -> Callable[[str], str]:
@@ -250,28 +249,8 @@ def _one_of(names: Collection[str]) -> Callable[[str], str]:
     return parse
 
 
-def _number(lowest: float, highest: float) -> Callable[[str], float]:
-    # argparse names this function when float() refuses the text.
-    def number(text: str) -> float:
-        if not lowest <= (value := float(text)) <= highest:
-            raise argparse.ArgumentTypeError(f"{text!r} is not from {lowest:g} to {highest:g}")
-        return value
-
-    return number
-
-
 def _decibels(text: str) -> float:
     try:
-        return _number(-100, 100)(text.lower().removesuffix("db"))
+        return number(-100, 100)(text.lower().removesuffix("db"))
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of decibels") from None
-
-
-def _whole_number(lowest: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        with suppress(argparse.ArgumentTypeError):
-            if (value := sample_count(text)) >= lowest:
-                return value
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, {lowest} or more")
-
-    return parse

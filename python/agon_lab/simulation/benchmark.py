@@ -13,6 +13,8 @@ from .transmitter import Carrier
 SAMPLE_RATE_HZ = 100e6
 SNAPSHOT_SAMPLES = 16384
 LOWEST_CNR_DB = dict(zip(waveforms.MODULATIONS, (10, 10, 14, 15, 18, 22), strict=True))
+# Not the name that `agon detect --annotate` signs with, since it replaces what bears that one.
+GENERATOR = "gr-agon simulate"
 
 
 def draw_link(
