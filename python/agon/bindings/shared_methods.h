@@ -2,6 +2,8 @@
 // What the bindings of several blocks have in common.
 #pragma once
 
+#include <gnuradio/block_detail.h>
+#include <gnuradio/buffer_reader.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
@@ -75,7 +77,15 @@ void def_iq_reporter(Class& block)
         .def(
             "set_center_freq",
             [](Block& self, std::optional<double> hz) { self.set_center_freq(hz); },
-            py::arg("center_freq"));
+            py::arg("center_freq"))
+        .def(
+            "end",
+            [](Block& self) {
+                if (const auto detail = self.detail())
+                    detail->input(0)->set_done(true);
+            },
+            "Ends a running block's input as the end of a file would, even if its source has "
+            "hung.");
 }
 
 template <class Class>
