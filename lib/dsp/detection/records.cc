@@ -38,6 +38,12 @@ Record decibels(std::optional<double> value)
     return or_null(value && std::isfinite(*value), std::round(value.value_or(0) * 100) / 100);
 }
 
+Record date_of(std::optional<Timestamp> time)
+{
+    const bool is_date = time && time->whole_s >= earliest_date_s && time->whole_s < latest_date_s;
+    return is_date ? Record(rfc_3339(*time)) : Record();
+}
+
 Record RecordWriter::begin(const char* type, uint64_t start, uint64_t count) const
 {
     Record record = Record::object();
@@ -45,10 +51,7 @@ Record RecordWriter::begin(const char* type, uint64_t start, uint64_t count) con
     record["type"] = type;
     record["sample_start"] = d_first_sample + start;
     record["sample_count"] = count;
-    record["time"] = nullptr;
-    if (const auto time = d_stream.time_at(start);
-        time && time->whole_s >= earliest_date_s && time->whole_s < latest_date_s)
-        record["time"] = rfc_3339(*time);
+    record["time"] = date_of(d_stream.time_at(start));
     return record;
 }
 

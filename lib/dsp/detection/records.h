@@ -59,6 +59,9 @@ private:
     uint64_t d_first_sample;
 };
 
+//! RFC 3339, or null for a clock that is unknown or was never set.
+Record date_of(std::optional<Timestamp> time);
+
 //! Two decimals, or null for what is unknown or not finite.
 Record decibels(std::optional<double> value);
 
