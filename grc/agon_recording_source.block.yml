@@ -62,8 +62,10 @@ outputs:
   dtype: complex
 
 asserts:
-- ${ start >= 0 }
-- ${ count >= 0 }
+- ${ samp_rate is None or samp_rate >= 1 or not "Sample Rate is in hertz, or None for the file's" }
+- ${ start >= 0 or not "Start cannot be negative" }
+- ${ count >= 0 or not "Count cannot be negative; 0 plays to the end" }
+- ${ len(path) > 0 or not "Choose a recording in File" }
 
 templates:
   imports: from gnuradio import agon
@@ -79,9 +81,11 @@ templates:
         lnb_lo_hz=${lnb_lo_hz},
         invert=${invert},
         repeat=${repeat})
+  callbacks:
+  - set_repeat(${repeat})
 
 documentation: |-
-  Plays a SigMF, WAV or raw IQ recording as complex floats with full scale 1. It runs as fast as the flowgraph takes samples; add a Throttle for real time. A real signal, such as a mono WAV, comes out with Q = 0.
+  Plays a SigMF, NI TDMS, WAV, GNU Radio File Meta or raw IQ recording as complex floats with full scale 1. It runs as fast as the flowgraph takes samples; add a Throttle for real time. A real signal, such as a mono WAV, comes out with Q = 0.
 
   Leave a setting at None to take it from the file. A value overrides the file.
 
@@ -89,10 +93,12 @@ documentation: |-
   Sample Format: needed when neither metadata nor the extension gives it. Any SigMF datatype may be typed.
   Centre: the frequency that the receiver was tuned to.
   Repeat: start again at the end, sending the same tags again.
-  Channel: counted from 0; needed when there are several. A stereo WAV is one channel.
+  Channel: counted from 0; needed when there are several. A stereo WAV is one channel. In a TDMS file also a name in quotes: "NAME", "GROUP/NAME", or "I_NAME,Q_NAME" for two channels.
   Start, Count: the stretch to play. A count of 0 plays to the end.
   LNB Oscillator: rx_freq becomes this plus the centre, or minus it with Invert Spectrum.
   Invert Spectrum: conjugates the samples.
+
+  Output: the samples. Only Repeat can change while it runs.
 
   Tags, as from a USRP Source, on the first sample and at each retune, gap or other new capture:
   rx_rate: double, samples a second.

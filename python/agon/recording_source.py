@@ -48,6 +48,9 @@ class recording_source(SourceBlock):
         self._has_loss = any(segment.samples_lost for segment in recording.segments)
         self._rewind()
 
+    def set_repeat(self, repeat: bool) -> None:
+        self._repeat = repeat
+
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         out = output_items[0]
         produced = 0

@@ -194,3 +194,10 @@ def test_real_files_match_the_sigmf_package(test_data, pattern):
     recording = open_recording(path)
     assert recording.center_hz == reference.get_captures()[0]["core:frequency"]
     assert_array_equal(recording.read(), reference.read_samples())
+
+
+def test_the_rate_option_overrides_a_rate_that_is_no_number(tmp_path):
+    path = sigmf_pair(tmp_path, sample_rate="n/a")
+    with pytest.raises(RecordingError, match=r"core:sample_rate .* give --rate"):
+        open_recording(path)
+    assert open_recording(path, rate_hz=5e3).sample_rate_hz == 5e3

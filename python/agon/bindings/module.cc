@@ -5,6 +5,7 @@ namespace py = pybind11;
 
 void bind_carrier_canceller(py::module_& m);
 void bind_detector(py::module_& m);
+void bind_event_recorder(py::module_& m);
 void bind_event_sink(py::module_& m);
 void bind_interference_monitor(py::module_& m);
 void bind_patcher(py::module_& m);
@@ -18,6 +19,7 @@ PYBIND11_MODULE(agon_python, m)
 
     bind_carrier_canceller(m);
     bind_detector(m);
+    bind_event_recorder(m);
     bind_event_sink(m);
     bind_interference_monitor(m);
     bind_patcher(m);

@@ -47,6 +47,7 @@ class Dataset:
     metadata_path: Path | None = None  # of a SigMF pair
     archived_document: dict[str, Any] | None = None  # the metadata inside a SigMF archive
     header_path: Path | None = None  # of detached File Meta headers
+    rate_flaw: str | None = None  # why the rate that the file states is of no use
     channel_name: str | None = None  # in a TDMS file
 
     @property

@@ -65,6 +65,8 @@ def checked_rate_hz(rate_hz: float | None) -> float:
 
 def _capture_rates_hz(dataset: Dataset, given_hz: float | None) -> list[float]:
     """Put the file's first rate at ``given_hz``; later changes keep their ratio."""
+    if dataset.rate_flaw and given_hz is None:
+        raise RecordingError(f"{dataset.rate_flaw}; mend it, or give --rate")
     stated_hz = dataset.sample_rate_hz
     first_hz = checked_rate_hz(stated_hz if given_hz is None else given_hz)
     return [

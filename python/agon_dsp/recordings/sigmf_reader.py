@@ -117,13 +117,19 @@ def _describe(
         raise RecordingError("captures must be in order of core:sample_start")
     first_index = first_sample_index(document)
 
+    try:
+        rate_hz, rate_flaw = hertz_field(header, "core:sample_rate"), None
+    except RecordingError as error:
+        rate_hz, rate_flaw = None, str(error)  # no matter, if the user gives one
+
     frame_bytes = sample_format.sample_bytes * channel_count
     return Dataset(
         container="sigmf",
         path=data_path,
         sample_format=sample_format,
         channel_count=channel_count,
-        sample_rate_hz=hertz_field(header, "core:sample_rate"),
+        sample_rate_hz=rate_hz,
+        rate_flaw=rate_flaw,
         captures=tuple(_locate_captures(captures, first_index, first_byte, frame_bytes)),
         end_byte=end_byte - count_field(header, "core:trailing_bytes", 0),
         metadata_path=meta_path,
