@@ -31,6 +31,8 @@ class NetworkConfig:
     # For ablations: an input that is switched off is still accepted, and read as zeros.
     use_image: bool = True
     use_statistics: bool = True
+    # Give each image zero mean and unit variance, for one that carries the receiver's gain.
+    standardise_image: bool = False
 
     def __post_init__(self) -> None:
         if self.columns % self.patch_columns or self.bins % self.patch_bins:

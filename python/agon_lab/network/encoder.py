@@ -118,6 +118,9 @@ class Encoder(nn.Module):
         """Equation 8: [n, T, P] to [n, T, D]."""
         if not self.config.use_image:
             tokens = torch.zeros_like(tokens)
+        if self.config.standardise_image:
+            shape = (self.config.patch_count, self.config.patch_size)
+            tokens = functional.layer_norm(tokens, shape, eps=1e-30)  # powers may be tiny
         return self.patch_embedding(tokens) + self.positions
 
     def embed_statistics(self, statistics: Tensor | None) -> Tensor | None:

@@ -20,7 +20,8 @@ _OPTIMISER = "optimiser."
 class Checkpoint:
     """One safetensors file: a stage's weights, its optimiser's state and how far it has come.
 
-    `stage` and `step` are those found on construction: both 0 if there was no file.
+    `stage` and `step` are those found on construction: both 0 if there was no file. `history`
+    holds the validation losses at each save.
     """
 
     def __init__(
@@ -39,18 +40,22 @@ class Checkpoint:
             },
         }
         self.stage = self.step = 0
+        self.history: list[dict[str, float]] = []
         self._tensors: dict[str, Tensor] = {}
         if self._path.exists():
             self._tensors, metadata = load_tensors(self._path)
             self._refuse_another_run(metadata)
             self.stage, self.step = metadata["stage"], metadata["step"]
+            self.history = metadata.get("history", [])
 
     def _refuse_another_run(self, metadata: dict[str, Any]) -> None:
+        # A setting that is newer than the file had its default then.
+        defaults = asdict(NetworkConfig()) | asdict(Schedule())
         differences = [
             f"{section} {name} was {saved}, is now {value}"
             for section, settings in self._run.items()
             for name, value in settings.items()
-            if (saved := metadata.get(section, {}).get(name)) != value
+            if (saved := metadata.get(section, {}).get(name, defaults.get(name))) != value
         ]
         if differences:
             raise ValueError(
@@ -75,4 +80,5 @@ class Checkpoint:
         tensors = objective.state_dict()
         for index, state in optimiser.state_dict()["state"].items():
             tensors.update({f"{_OPTIMISER}{index}.{name}": value for name, value in state.items()})
-        save_tensors(tensors, self._path, {**self._run, "stage": stage, "step": step})
+        reached = {"stage": stage, "step": step, "history": self.history}
+        save_tensors(tensors, self._path, self._run | reached)

@@ -72,7 +72,9 @@ class Finetuning(nn.Module):
             lots = torch.rand(len(tokens), 1, 1, generator=generator, device=tokens.device)
             tokens = tokens * (lots >= schedule.image_dropout)
         features = self.network.features(tokens, batch.statistics)
-        logits = self.network.decide(features)
+        # The features differ little from one example to the next: bfloat16 would blur that.
+        with torch.autocast(features.device.type, enabled=False):
+            logits = self.network.decide(features)
 
         losses = {
             "detection": detection_loss(logits["logit"], batch.interfered, batch.weight),

@@ -25,6 +25,8 @@ class Schedule:
     image_dropout: float = 0.0  # share of fine-tuning examples whose whole image is zeroed
     steps_per_checkpoint: int = 500  # each checkpoint also validates and reports
     seed: int = 0
+    constant_rate: bool = False  # no warm-up and no decay
+    bfloat16: bool = False  # for the products of a training step, where the device has it
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -35,6 +37,8 @@ class Schedule:
 
     def learning_rate_scale(self, step: int, stage_steps: int) -> float:
         """A linear warm-up to 1, then half a cosine towards 0. Steps count from 0."""
+        if self.constant_rate:
+            return 1.0
         warmup_steps = round(self.warmup_share * stage_steps)
         if step < warmup_steps:
             return (step + 1) / warmup_steps

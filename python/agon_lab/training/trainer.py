@@ -20,16 +20,37 @@ from agon_lab.training.examples import NO_LABEL, Examples
 from agon_lab.training.objectives import Batch, Finetuning, Pretraining
 from agon_lab.training.schedule import Schedule
 
-__all__ = ["Schedule", "predict", "train"]
+__all__ = ["Schedule", "Stage", "predict", "run_stage", "train"]
+
+Draw = Callable[[int, torch.Generator], Batch]
+"""The batch of one step, given the step's number and a generator seeded for it."""
 
 
 @dataclass(frozen=True)
-class _Stage:
+class Stage:
+    """`objective` maps a batch and a generator to losses, of which `total` is minimised."""
+
     index: int
     name: str
     objective: nn.Module
     steps: int
     learning_rate: float
+    draw: Draw
+    validation_set: Batch
+    least_gain: float | None = None
+    """End early once a checkpoint lowers the validation loss by less than this share."""
+
+
+def training_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """For making networks, without disturbing the caller's random numbers."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 def print_to_stderr(line: str) -> None:
@@ -53,23 +74,27 @@ def train(
         _check_inputs(config, each)
         _check_labels(config, each)
     checkpoint = Checkpoint(checkpoint_dir, config, schedule, examples)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(schedule.seed)
+    device = training_device()
+    with seeded(schedule.seed):
         network = Agon(config).to(device)
         pretraining = Pretraining(network).to(device)
         finetuning = Finetuning(network, schedule).to(device)
+    training_set, validation_set = (Batch.on_device(e, device) for e in (examples, validation))
+
+    def draw(step: int, generator: torch.Generator) -> Batch:
+        size = (schedule.batch_size,)
+        return training_set.take(
+            torch.randint(len(examples), size, generator=generator, device=device)
+        )
+
     pretrain_steps = schedule.pretrain_steps if config.use_image else 0
     stages = [
-        _Stage(0, "pre-training", pretraining, pretrain_steps, schedule.pretrain_learning_rate),
-        _Stage(
-            1, "fine-tuning", finetuning, schedule.finetune_steps, schedule.finetune_learning_rate
-        ),
+        ("pre-training", pretraining, pretrain_steps, schedule.pretrain_learning_rate),
+        ("fine-tuning", finetuning, schedule.finetune_steps, schedule.finetune_learning_rate),
     ]
-    training_set, validation_set = (Batch.on_device(e, device) for e in (examples, validation))
-    with _tf32_products(device):
-        for stage in stages[checkpoint.stage :]:
-            _run_stage(stage, schedule, training_set, validation_set, checkpoint, progress)
+    for index in range(checkpoint.stage, len(stages)):
+        stage = Stage(index, *stages[index], draw, validation_set)
+        run_stage(stage, schedule, checkpoint, progress)
     return network.eval()
 
 
@@ -87,15 +112,11 @@ def predict(
     return {name: torch.cat([part[name] for part in parts]).cpu().numpy() for name in parts[0]}
 
 
-def _run_stage(
-    stage: _Stage,
-    schedule: Schedule,
-    training_set: Batch,
-    validation_set: Batch,
-    checkpoint: Checkpoint,
-    progress: Callable[[str], None],
+def run_stage(
+    stage: Stage, schedule: Schedule, checkpoint: Checkpoint, progress: Callable[[str], None]
 ) -> None:
-    objective, device = stage.objective, training_set.tokens.device
+    """Trains `stage.objective`, from where `checkpoint` left it."""
+    objective, device = stage.objective, stage.validation_set.tokens.device
     parameters = list(objective.parameters())
     optimiser = _make_optimiser(parameters, schedule)
     first_step = checkpoint.step if checkpoint.stage == stage.index else 0
@@ -104,20 +125,23 @@ def _run_stage(
         progress(f"{stage.name} resumes after step {first_step}")
 
     generator = torch.Generator(device)
+    in_bfloat16 = schedule.bfloat16 and _has_bfloat16(device)
     recent_losses: list[Tensor] = []
     start_s = time.monotonic()
     for step in range(first_step, stage.steps):
+        if _has_settled(stage, checkpoint.history):
+            break
         # Seeding each step afresh leaves no random state for a checkpoint to carry.
         seeds = np.random.SeedSequence([schedule.seed, stage.index, step])
         generator.manual_seed(int(seeds.generate_state(1)[0]))
-        rows = torch.randint(
-            len(training_set.tokens), (schedule.batch_size,), generator=generator, device=device
-        )
+        batch = stage.draw(step, generator)
         for group in optimiser.param_groups:
             group["lr"] = stage.learning_rate * schedule.learning_rate_scale(step, stage.steps)
-        loss = objective(training_set.take(rows), generator)["total"]
         optimiser.zero_grad()
-        loss.backward()
+        with _tf32_products(device):
+            with torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16):
+                loss = objective(batch, generator)["total"]
+            loss.backward()
         nn.utils.clip_grad_norm_(parameters, schedule.gradient_norm_limit)
         optimiser.step()
         recent_losses.append(loss.detach())
@@ -132,13 +156,28 @@ def _run_stage(
                     f"the {stage.name} loss is not finite by step {done}: "
                     "an input is not finite, or the learning rate is too high"
                 )
-            losses = _validate(objective, validation_set, schedule)
+            losses = _validate(objective, stage.validation_set, schedule)
+            checkpoint.history.append({"stage": stage.index, "step": done, **losses})
             checkpoint.save(stage.index, done, objective, optimiser)
             progress(
                 f"{stage.name} {done}/{stage.steps}, {time.monotonic() - start_s:.0f} s: "
                 f"loss {training_loss:.4f}; validation "
                 + ", ".join(f"{name} {value:.4f}" for name, value in losses.items())
             )
+
+
+def _has_settled(stage: Stage, history: list[dict[str, float]]) -> bool:
+    if stage.least_gain is None:
+        return False
+    totals = [entry["total"] for entry in history if entry["stage"] == stage.index]
+    return len(totals) > 1 and totals[-1] > totals[-2] * (1 - stage.least_gain)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware: emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _make_optimiser(parameters: list[nn.Parameter], schedule: Schedule) -> torch.optim.AdamW:
