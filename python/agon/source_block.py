@@ -1,34 +1,22 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What the module's sources share: gr-uhd's tags, and an orderly end."""
 
-from typing import Any
-
 import numpy as np
 import pmt
-from gnuradio import gr
 
 from agon_dsp.recordings import Timestamp
 
+from .kept_block import KeptBlock
+
 WORK_DONE = -1
 
-# A flowgraph holds no reference to a Python block, and crashes if one is collected before it ran.
-_in_flowgraphs: set["SourceBlock"] = set()
 
-
-class SourceBlock(gr.sync_block):
+class SourceBlock(KeptBlock):
     def __init__(self, name: str, buffer_samples: int) -> None:
         super().__init__(name=name, in_sig=None, out_sig=[np.complex64])
         # The form without a port number prints a line each time.
         self.set_min_output_buffer(0, buffer_samples)
         self._ended = False
-
-    def to_basic_block(self) -> Any:
-        _in_flowgraphs.add(self)
-        return super().to_basic_block()
-
-    def stop(self) -> bool:
-        _in_flowgraphs.discard(self)
-        return True
 
     def end(self) -> None:
         """End the stream here, so that the blocks after it flush."""
