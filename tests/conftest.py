@@ -15,3 +15,11 @@ def test_data():
     if not folder:
         pytest.skip("needs real recordings: set AGON_TEST_DATA to the folder that holds them")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def qt():
+    """A Qt application that needs no screen."""
+    from PyQt5.QtWidgets import QApplication
+
+    return QApplication.instance() or QApplication(["tests", "-platform", "offscreen"])

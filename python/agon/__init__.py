@@ -14,5 +14,6 @@ except ImportError as error:
         f"gnuradio.agon cannot load its compiled module ({error}). Most likely {cause}."
     ) from error
 
+from .qt_monitor import qt_monitor as qt_monitor
 from .recording_source import recording_source as recording_source
 from .rfsa_source import rfsa_source as rfsa_source

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Events and notices, newest first."""
+
+import html
+
+from PyQt5 import QtGui, QtWidgets
+
+from . import theme
+from .wording import Record, band_of, duration, level_of, name_of
+
+_MOST_ROWS = 500
+_HEADINGS = ("Start", "Length", "Event", "INR", "Frequency", "Width")
+
+
+class EventList(QtWidgets.QTreeWidget):
+    def __init__(self, shows_inr: bool) -> None:
+        super().__init__()
+        self.setHeaderLabels(_HEADINGS)
+        self.setRootIsDecorated(False)
+        self.setColumnHidden(_HEADINGS.index("INR"), not shows_inr)
+        self.header().setSectionResizeMode(QtWidgets.QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setResizeContentsPrecision(0)  # only the rows in sight
+        self._open_row: QtWidgets.QTreeWidgetItem | None = None
+
+    def add_event(self, event: Record, rate_hz: float) -> None:
+        """The end of an event rewrites the row of its start."""
+        row = self._open_row or self._new_row()
+        is_open = event["type"] == "event_start"
+        self._open_row = row if is_open else None
+        length = "ongoing" if is_open else duration(event["sample_count"] / rate_hz)
+        cells = _start_of(event, rate_hz), length, name_of(event), level_of(event), *band_of(event)
+        for column, text in enumerate(cells):
+            row.setText(column, text)
+            row.setForeground(column, QtGui.QColor(theme.ALARM if is_open else theme.TEXT))
+
+    def add_notice(self, notice: Record, rate_hz: float) -> None:
+        row = self._new_row()
+        name = notice["notice"].replace("_", " ")
+        row.setText(0, f"{_start_of(notice, rate_hz)}   {name}: {notice['message']}")
+        row.setToolTip(0, f"<p>{html.escape(notice['message'])}</p>")
+        row.setForeground(0, QtGui.QColor(theme.DIM_TEXT))
+        row.setFirstColumnSpanned(True)
+
+    def _new_row(self) -> QtWidgets.QTreeWidgetItem:
+        self.insertTopLevelItem(0, row := QtWidgets.QTreeWidgetItem())
+        if self.topLevelItem(_MOST_ROWS) is self._open_row:
+            self._open_row = None
+        self.takeTopLevelItem(_MOST_ROWS)
+        return row
+
+
+def _start_of(record: Record, rate_hz: float) -> str:
+    if time := record["time"]:
+        return time[len("2000-01-01T") : len("2000-01-01T00:00:00")] + "Z"
+    return duration(record["sample_start"] / rate_hz)

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What differs between the two detectors: where spectra come from, and the plot beside them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .history import COLUMNS, History, decibels
+from .plots import ConstellationPlot, LabelPlot, SpectrumPlot, TimeFrequencyPlot
+from .tap import FRAME_SAMPLES, Tap
+from .wording import Record
+
+_NEWEST_SPECTRUM_WEIGHT = 0.25
+# One snapshot is fetched a frame, and stands for those since the last: but for no more of the
+# picture than this, as when a file is played faster than real time.
+_MOST_COLUMNS_A_SNAPSHOT = COLUMNS // 40
+
+
+class CarrierView:
+    """Of an ``interference_monitor``."""
+
+    def __init__(self, monitor: Any) -> None:
+        self.spectrum = SpectrumPlot("Spectrum", "as received", "with the carrier cancelled")
+        self.time_frequency = TimeFrequencyPlot("Under the carrier, with events boxed")
+        self.side = ConstellationPlot()
+        self._monitor = monitor
+        self._samples_in = self._painted_to = 0
+        self._smoothed = np.empty(0)
+        self._smoothed_for: tuple[Any, ...] = ()
+
+    def follow(self, history: History, tap: Tap, status: Record, start: int, stop: int) -> None:
+        """Draw what is new. Samples ``start`` to ``stop`` have passed since the last call."""
+        tap.take_frames()
+        if status["samples_in"] == self._samples_in or (view := self._monitor.view()) is None:
+            return
+        self._samples_in = status["samples_in"]
+        longest = max(view["sample_count"], _MOST_COLUMNS_A_SNAPSHOT * history.column_samples)
+        end = view["sample_start"] + view["sample_count"]
+        columns = history.columns(max(self._painted_to, end - longest), end)
+        self._painted_to = end
+        history.probability[columns] = status["probability"]
+        history.inr_db[columns] = status["inr_db"]
+
+        frequencies_hz = view["frequency_hz"]
+        powers = 10 ** (np.array([view["spectrum_db"], view["residual_db"]], float) / 10)
+        history.show_band(frequencies_hz[0], frequencies_hz[-1])
+        history.paint(columns, frequencies_hz, powers[1])
+
+        subject = (history.band_hz, view["locked"], powers.shape)
+        if subject == self._smoothed_for and np.isfinite(self._smoothed).all():
+            powers += (1 - _NEWEST_SPECTRUM_WEIGHT) * (self._smoothed - powers)
+        self._smoothed, self._smoothed_for = powers, subject
+        self.spectrum.draw(history.band_hz, frequencies_hz, *decibels(powers))
+        self.spectrum.lower.setVisible(view["locked"])
+        self.side.draw(view["symbols"])
+
+
+class UplinkView:
+    """Of an ``lrfhss_recognizer``, which cancels nothing."""
+
+    def __init__(self, band_hz: tuple[float, float] | None) -> None:
+        self.spectrum = SpectrumPlot("Spectrum of the last 2 s:", "peak", "mean")
+        self.time_frequency = TimeFrequencyPlot("As received, with events boxed")
+        self.side = LabelPlot()
+        self._band_hz = band_hz
+        self._window = np.hanning(FRAME_SAMPLES).astype(np.float32)
+        self._window /= np.linalg.norm(self._window)
+
+    def follow(self, history: History, tap: Tap, status: Record, start: int, stop: int) -> None:
+        for record in tap.take_records("results"):
+            end = record["sample_start"] + record["sample_count"]
+            columns = history.columns(record["sample_start"], end)
+            history.probability[columns] = record.get("probability")
+            if record["type"] == "record":
+                self.side.draw(record["probabilities"] or {}, record["labels"] or ())
+        if not (frames := tap.take_frames()):
+            return
+        center_hz = tap.center_hz or 0
+        offsets_hz = np.fft.fftshift(np.fft.fftfreq(FRAME_SAMPLES, 1 / history.rate_hz))
+        band_hz = np.clip(self._band_hz or (-np.inf, np.inf), offsets_hz[0], offsets_hz[-1])
+        history.show_band(*(center_hz + band_hz))
+        columns = range(COLUMNS)[history.columns(start, stop)]
+        for index, column in enumerate(columns):
+            first, end = (each * len(frames) // len(columns) for each in (index, index + 1))
+            powers = self._mean_power(frames[first : max(end, first + 1)])
+            history.paint(slice(column, column + 1), center_hz + offsets_hz, powers)
+        recent_db = history.picture_db[history.columns(stop - 2 * history.rate_hz, stop)]
+        if len(recent_db := recent_db[np.isfinite(recent_db).all(axis=1)]):
+            mean_db = decibels(np.mean(10 ** (recent_db / 10), axis=0))
+            rows_hz = np.linspace(*history.band_hz, len(mean_db))
+            self.spectrum.draw(history.band_hz, rows_hz, recent_db.max(axis=0), mean_db)
+
+    def _mean_power(self, frames: list[NDArray[np.complex64]]) -> NDArray[np.floating]:
+        with np.errstate(all="ignore"):  # NaN in the stream leaves a blank column
+            return np.fft.fftshift(np.mean(np.abs(np.fft.fft(frames * self._window)) ** 2, axis=0))

@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The display shows what the detector found, and the stream does not depend on it."""
+
+import gc
+import json
+import os
+import queue
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from gnuradio import agon, gr
+from gnuradio.agon.display.history import COLUMNS, ROWS, History
+
+from flowgraphs import source_of, tag
+from simulated_links import RATE_HZ, SNAPSHOT, capture, noise
+
+pytestmark = pytest.mark.usefixtures("qt")
+
+
+class Feeder(gr.sync_block):
+    """Sends the arrays that it is given, and ends at None."""
+
+    def __init__(self):
+        super().__init__("feeder", None, [np.complex64])
+        self.arrays, self.rest = queue.Queue(), []
+
+    def work(self, _, outputs):
+        if not len(self.rest) and (rest := self.arrays.get()) is not None:
+            self.rest = rest
+        count = min(len(self.rest), len(outputs[0]))
+        outputs[0][:count], self.rest = self.rest[:count], self.rest[count:]
+        return count or -1
+
+
+@pytest.fixture
+def live(tmp_path):
+    """A running flowgraph, and a function that feeds it until the panel meets a condition."""
+    feeder, monitor, flowgraph = Feeder(), agon.interference_monitor(RATE_HZ), gr.top_block()
+    display = agon.qt_monitor(
+        monitor, RATE_HZ, history_s=1, calibration_snapshots=8, profile_path=tmp_path / "dish.json"
+    )
+    flowgraph.connect(feeder, monitor)
+    display.connect_in(flowgraph)
+    flowgraph.start()
+
+    def feed(samples, until):
+        feeder.arrays.put(samples)
+        deadline_s = time.monotonic() + 60
+        while not until():
+            assert time.monotonic() < deadline_s, display.widget.banner.detail.text()
+            time.sleep(0.01)
+            display.widget.refresh()
+
+    yield display.widget, feed
+    feeder.arrays.put(None)
+    flowgraph.wait()
+
+
+def rows_of(panel):
+    rows = map(panel.event_list.topLevelItem, range(panel.event_list.topLevelItemCount()))
+    return [[row.text(column) for column in range(row.columnCount())] for row in rows]
+
+
+def played(samples, tags=(), first_sample=0):
+    """The panel after a whole run, during which it never drew."""
+    monitor = agon.interference_monitor(RATE_HZ, first_sample=first_sample)
+    display = agon.qt_monitor(monitor, RATE_HZ, history_s=1, first_sample=first_sample)
+    flowgraph = gr.top_block()
+    flowgraph.connect(source_of(samples, tags), monitor)
+    display.connect_in(flowgraph)
+    flowgraph.run()
+    display.widget.refresh()
+    return display.widget
+
+
+def test_each_state_is_shown_in_turn(live):
+    panel, feed = live
+    banner, link = panel.banner, capture(bursts=((16, 40),))
+    assert banner.word.text() == "NO DATA" and not panel.calibrate_button.isEnabled()
+    feed(link[: 16 * SNAPSHOT], lambda: banner.word.text() == "CLEAN")
+    assert "C/N" in banner.detail.text()
+    feed(link[16 * SNAPSHOT :], lambda: banner.word.text() == "INTERFERENCE")
+    assert rows_of(panel)[0][1:3] == ["ongoing", "carrier"]
+    feed(0.1 * noise(60 * SNAPSHOT), lambda: banner.word.text() == "NO CARRIER")
+    assert not len(panel.view.side.points.data)
+    feed(None, lambda: banner.word.text() == "NO DATA")
+    assert "has ended" in banner.detail.text()
+
+
+def test_the_hidden_carrier_stands_out_of_the_residual_where_its_box_is():
+    panel = played(capture(), [tag(0, "rx_freq", 11.7e9)], first_sample=5_000_000)
+    frequencies_hz, received_db = panel.view.spectrum.upper.getData()
+    _, residual_db = panel.view.spectrum.lower.getData()
+    newest, oldest = (box.rect() for box, _ in panel.view.time_frequency.boxes)
+    assert oldest.left() == pytest.approx(5_000_000 + 8 * SNAPSHOT, abs=1.1 * SNAPSHOT)
+    assert panel.history.span[0] <= oldest.left() < newest.right() <= panel.history.span[1]
+
+    hidden = np.abs(frequencies_hz - newest.center().y()) < 20e3
+    beside = ~hidden & (np.abs(frequencies_hz - 11.7e9) < 100e3)
+    assert residual_db[hidden].mean() > np.median(residual_db[beside]) + 10
+    assert received_db[hidden].mean() < np.median(received_db[beside]) + 3
+    assert np.nanmax(panel.history.picture_db) > np.nanmin(panel.history.picture_db) + 10
+    assert len(panel.view.side.points.data) > 100
+    start, _, kind, inr, frequency, _ = rows_of(panel)[0]
+    assert (start, kind, float(inr.split()[0])) == ("5.6 s", "carrier", pytest.approx(10, abs=1))
+    assert float(frequency.split()[0]) * 1e6 == pytest.approx(newest.center().y(), abs=1e3)
+
+
+def test_calibrate_button_saves_a_profile_and_is_refused_under_interference(live, tmp_path):
+    panel, feed = live
+    button, link = panel.calibrate_button, capture(bursts=((40, 40),), count=80 * SNAPSHOT)
+    feed(link[: 16 * SNAPSHOT], button.isEnabled)
+    button.click()
+    assert button.text() == "Calibrating…"
+    feed(link[16 * SNAPSHOT : 40 * SNAPSHOT], button.isEnabled)
+    saved = (tmp_path / "dish.json").read_text()
+    assert json.loads(saved)["carriers"][0]["snapshots"] == 8
+    feed(link[40 * SNAPSHOT : 60 * SNAPSHOT], lambda: panel.banner.state == "interference")
+    button.click()
+    feed(link[60 * SNAPSHOT :], button.isEnabled)
+    assert "calibration failed" in rows_of(panel)[0][0]
+    assert (tmp_path / "dish.json").read_text() == saved
+
+
+@pytest.mark.parametrize("value", [0, np.nan, 1e30])
+def test_unusable_samples_are_drawn_without_error_and_not_as_clean(value):
+    panel = played(np.full(5 * SNAPSHOT, value, np.complex64))
+    assert not panel.grab().isNull()
+    assert "judged: 0%" in panel.banner.detail.text()
+    assert np.isnan(panel.history.probability).all()
+
+
+def test_a_display_that_nobody_keeps_does_not_crash_the_flowgraph():
+    monitor, flowgraph = agon.interference_monitor(RATE_HZ), gr.top_block()
+    flowgraph.connect(source_of(capture()), monitor)
+    agon.qt_monitor(monitor, RATE_HZ).connect_in(flowgraph)
+    gc.collect()
+    flowgraph.run()
+    assert monitor.summary()["events"] == 2
+
+
+def test_history_keeps_a_tone_through_scrolling_and_a_move_of_the_band():
+    history = History(rate_hz=COLUMNS, length_s=1, first_sample=0)
+    frequencies_hz = np.arange(8 * ROWS, dtype=float)
+    history.show_band(0, 2000)
+    history.paint(history.columns(500, 501), frequencies_hz, 1 + 1e3 * (frequencies_hz == 1501))
+    history.scroll_to(COLUMNS + 100)
+    history.show_band(1000, 3000)
+    column, row = np.unravel_index(np.nanargmax(history.picture_db), history.picture_db.shape)
+    assert (column, row) == (400, pytest.approx(ROWS / 4, abs=1))
+    assert np.isnan(history.picture_db[400, ROWS // 2 + 1 :]).all()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"history_s": 0}, {"frame_rate": 0}, {"calibration_snapshots": 1}, {"band": (1, 0)}],
+)
+def test_bad_settings_are_refused(settings):
+    with pytest.raises(ValueError):
+        agon.qt_monitor(agon.interference_monitor(RATE_HZ), RATE_HZ, **settings)
+
+
+def test_qt_is_loaded_only_by_the_display_which_asks_for_an_application():
+    code = """
+import sys
+from gnuradio import agon
+print([name for name in sys.modules if "qt" in name.lower() and "gnuradio.agon" not in name])
+agon.qt_monitor(agon.interference_monitor(1e6), 1e6)
+"""
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stdout == "[]" + os.linesep
+    assert "needs a QApplication" in result.stderr.splitlines()[-1]
