@@ -40,15 +40,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--force", action="store_true", help="replace an existing model")
 
 
-def run(arguments: argparse.Namespace) -> None:
-    output = arguments.output
+def check_output(output: Path, force: bool) -> None:
     if output.suffix != ".onnx":
         raise ValueError(f"the model's name must end in .onnx, and {output} does not")
+    for path in (output, output.with_suffix(".safetensors")):
+        if path.exists() and not force:
+            raise ValueError(f"{path} exists; choose another --output, or replace it with --force")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    output = arguments.output
+    check_output(output, arguments.force)
     if arguments.seed < 0:
         raise ValueError("the seed must be 0 or more")
-    for path in (output, output.with_suffix(".safetensors")):
-        if path.exists() and not arguments.force:
-            raise ValueError(f"{path} exists; choose another --output, or replace it with --force")
     from agon_lab.training.field import train_field
 
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -179,6 +179,10 @@ def make_shard(seed: tuple[int, ...], stations: int, steady: bool = False) -> Ex
     rows = [
         row for station in range(stations) for row in _station_rows((*seed, station), steady) if row
     ]
+    return examples_of(rows)
+
+
+def examples_of(rows: list[Row]) -> Examples:
     types = (np.float16, np.float32, np.bool_, np.int8, np.int8, np.float32, np.int8)
     return Examples(
         *(
