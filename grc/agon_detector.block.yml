@@ -19,7 +19,7 @@ parameters:
   default: ''
   hide: ${ 'none' if profile else 'part' }
 - id: false_alarm_rate
-  label: False Alarm Rate
+  label: False Alarms per Snapshot
   dtype: real
   default: '0.001'
   hide: part
@@ -71,12 +71,12 @@ outputs:
   optional: true
 
 asserts:
-- ${ samp_rate > 0 }
-- ${ len(model) > 0 }
-- ${ 1e-9 <= false_alarm_rate <= 0.5 }
-- ${ 1e-6 <= false_events_per_day <= 1e6 }
-- ${ 256 <= snapshot_symbols <= 32768 }
-- ${ first_sample >= 0 }
+- "${ samp_rate > 0  # Sample Rate must be above 0 }"
+- "${ len(model) > 0  # Model needs the name of a shipped model, or a file }"
+- "${ 1e-9 <= false_alarm_rate <= 0.5  # False Alarms per Snapshot is a share, from 1e-9 to 0.5 }"
+- "${ 1e-6 <= false_events_per_day <= 1e6  # False Events per Day must be from 1e-6 to 1e6 }"
+- "${ 256 <= snapshot_symbols <= 32768  # Symbols per Snapshot must be from 256 to 32768 }"
+- "${ first_sample >= 0  # First Sample cannot be negative }"
 
 templates:
   imports: from gnuradio import agon
@@ -90,6 +90,9 @@ templates:
         snapshot_symbols=${snapshot_symbols},
         center_freq=${center_freq},
         first_sample=${first_sample})
+  callbacks:
+  - set_false_alarm_rate(${false_alarm_rate})
+  - set_false_events_per_day(${false_events_per_day})
 
 documentation: |-
   Judges snapshots and joins them into events. The last stage of the Interference Monitor: Carrier Canceller, a PWVD on each output (spectrogram, hop 1024), Patcher, Detector.
@@ -100,12 +103,13 @@ documentation: |-
   Sample Rate: that of the IQ going into the Carrier Canceller.
   Model: the name of a shipped model, or an ONNX file from `agon train`.
   Profile: a file from `agon calibrate`. With one, far weaker interference is found.
-  False Alarm Rate: the share of clean snapshots that may be flagged.
+  False Alarms per Snapshot: the share of clean snapshots that may be flagged.
   False Events per Day: events that a clean carrier may raise.
   Symbols per Snapshot: as in the Carrier Canceller. The hop of the PWVD scales with it.
   Centre: makes reported frequencies RF. An rx_freq tag overrides it.
   First Sample: added to every position in a record.
   Floats per Snapshot: the vector length that the model takes; 4096 for field.
+  The two false-alarm settings can change while the flowgraph runs.
 
   Tags, each a dictionary: agon_snapshot (interference is True, False, or nil when it could not be judged), agon_gap, agon_event_start, agon_event_end, agon_notice, and agon_summary on the last item. An Event Sink writes them to a file.
 

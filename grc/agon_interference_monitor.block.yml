@@ -9,6 +9,12 @@ parameters:
   label: Sample Rate (Hz)
   dtype: real
   default: samp_rate
+- id: overload
+  label: When Too Slow
+  dtype: enum
+  default: wait
+  options: [wait, skip]
+  option_labels: [Wait (file), Skip (live radio)]
 - id: profile
   label: Profile
   dtype: file_open
@@ -19,7 +25,7 @@ parameters:
   dtype: file_open
   default: field
 - id: false_alarm_rate
-  label: False Alarm Rate
+  label: False Alarms per Snapshot
   dtype: real
   default: '0.001'
   hide: part
@@ -85,15 +91,15 @@ outputs:
   optional: true
 
 asserts:
-- ${ samp_rate > 0 }
-- ${ len(model) > 0 }
-- ${ 1e-9 <= false_alarm_rate <= 0.5 }
-- ${ 1e-6 <= false_events_per_day <= 1e6 }
-- ${ offset is None or abs(offset) <= samp_rate / 2 }
-- ${ symbol_rate is None or samp_rate / 2500 <= symbol_rate <= samp_rate / 2 }
-- ${ 256 <= snapshot_symbols <= 32768 }
-- ${ first_sample >= 0 }
-- ${ threads >= -1 }
+- "${ samp_rate > 0  # Sample Rate must be above 0 }"
+- "${ len(model) > 0  # Model needs the name of a shipped model, or a file }"
+- "${ 1e-9 <= false_alarm_rate <= 0.5  # False Alarms per Snapshot is a share, from 1e-9 to 0.5 }"
+- "${ 1e-6 <= false_events_per_day <= 1e6  # False Events per Day must be from 1e-6 to 1e6 }"
+- "${ offset is None or abs(offset) <= samp_rate / 2  # Carrier Offset counts from the centre, and must lie in the sampled band }"
+- "${ symbol_rate is None or samp_rate / 2500 <= symbol_rate <= samp_rate / 2  # Symbol Rate must give 2 to 2500 samples a symbol }"
+- "${ 256 <= snapshot_symbols <= 32768  # Symbols per Snapshot must be from 256 to 32768 }"
+- "${ first_sample >= 0  # First Sample cannot be negative }"
+- "${ threads >= -1  # Threads is a count, or -1 for one a core }"
 
 templates:
   imports: from gnuradio import agon
@@ -110,7 +116,13 @@ templates:
         hold=${hold},
         center_freq=${center_freq},
         first_sample=${first_sample},
-        threads=${threads})
+        threads=${threads},
+        overload='${overload}')
+  callbacks:
+  - set_false_alarm_rate(${false_alarm_rate})
+  - set_false_events_per_day(${false_events_per_day})
+  - set_samp_rate(${samp_rate})
+  - set_center_freq(${center_freq})
 
 documentation: |-
   Finds the strongest carrier, cancels it, and reports interference under it: when, at what frequency, how strong and of what kind. It needs only the sample rate.
@@ -119,9 +131,10 @@ documentation: |-
   Output, optional: the same IQ and tags, bit for bit, with the tags below.
 
   Sample Rate: of the IQ stream, at least twice the symbol rate.
+  When Too Slow: Wait slows the source, so a file is judged whole. Skip never does: all IQ passes, what there was no time for is reported as a gap, and a source that falls silent gives a `stalled` notice within 2 s.
   Profile: a file from `agon calibrate`. With one, far weaker interference is found.
   Model: the name of a shipped model, or an ONNX file from `agon train`.
-  False Alarm Rate: the share of clean snapshots that may be flagged.
+  False Alarms per Snapshot: the share of clean snapshots that may be flagged.
   False Events per Day: events that a clean carrier may raise.
   Carrier Offset: picks the carrier this far from the centre of the band. None takes the strongest.
   Symbol Rate: picks the carrier of this rate. None finds it blind.
@@ -130,6 +143,7 @@ documentation: |-
   Centre: makes reported frequencies RF. An rx_freq tag overrides it.
   First Sample: added to every position in a record.
   Threads: workers; -1 is one a core, and 0 only the thread of the block. Results do not depend on it.
+  Sample Rate, Centre and the two false-alarm settings can change while the flowgraph runs.
 
   Tags, each a dictionary: agon_snapshot (interference is True, False, or nil when it could not be judged), agon_gap, agon_event_start, agon_event_end, agon_notice, and agon_summary on the last item. An Event Sink writes them to a file.
 

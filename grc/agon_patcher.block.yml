@@ -39,9 +39,9 @@ outputs:
   vlen: ${ channels * columns * bins }
 
 asserts:
-- ${ channels >= 1 }
-- ${ 1 <= patch_columns <= columns and columns % patch_columns == 0 }
-- ${ 1 <= patch_bins <= bins and bins % patch_bins == 0 }
+- "${ channels >= 1  # Channels must be at least 1 }"
+- "${ 1 <= patch_columns <= columns and columns % patch_columns == 0  # Patch Columns must divide Columns per Snapshot }"
+- "${ 1 <= patch_bins <= bins and bins % patch_bins == 0  # Patch Bins must divide Bins }"
 
 templates:
   imports: from gnuradio import agon

@@ -41,11 +41,11 @@ outputs:
   multiplicity: ${ 2 if form == 'iq' else 1 }
 
 asserts:
-- ${ window >= 1 }
-- ${ hop >= 1 }
-- ${ bins >= 2 }
-- ${ time_smoothing >= 1 }
-- ${ hop >= bins or form != 'spectrogram' }
+- "${ window >= 1  # Lag Window must be at least 1 sample }"
+- "${ hop >= 1  # Hop must be at least 1 sample }"
+- "${ bins >= 2  # Bins must be at least 2 }"
+- "${ time_smoothing >= 1  # Time Smoothing must be at least 1 sample, which is none }"
+- "${ hop >= bins or form != 'spectrogram'  # the frames of a spectrogram lie inside one hop, so Hop must be at least Bins }"
 
 templates:
   imports: from gnuradio import agon

@@ -28,14 +28,24 @@ IqBlock::IqBlock(const ::agon::StreamSettings& settings, bool hold, const std::s
     : ReportingBlock(skips(overload)),
       d_settings(settings),
       d_most_held(hold ? most_held_samples : 0),
-      d_stream(settings.sample_rate_hz, settings.center_hz)
+      d_stream(settings.sample_rate_hz, settings.center_hz),
+      d_newest_rate_hz(settings.sample_rate_hz)
 {
     set_min_output_buffer(0, output_buffer_samples);
     if (!is_live())
         return;
+    ask_for_input_buffer();
     // A message reaches the block's thread even when no sample does.
     message_port_register_in(d_watchdog_port);
     set_msg_handler(d_watchdog_port, [this](const pmt::pmt_t&) { check_for_stall(); });
+}
+
+/// The default buffer lasts 0.3 ms at 25 MS/s: less than a busy machine may take to wake this
+/// thread. GNU Radio sizes a buffer by its readers' decimation, so one is claimed between runs.
+void IqBlock::ask_for_input_buffer()
+{
+    constexpr double half_buffer_s = 0.01, most_samples = 1 << 18;
+    set_relative_rate(1, std::clamp(half_buffer_s * d_stream.sample_rate_hz(), 1.0, most_samples));
 }
 
 void IqBlock::restart()
@@ -52,6 +62,7 @@ void IqBlock::restart()
 bool IqBlock::start()
 {
     ReportingBlock::start();
+    set_relative_rate(1, 1);
     if (is_live())
         d_watchdog.start(d_stream.sample_rate_hz(),
                          [this] { _post(d_watchdog_port, pmt::PMT_NIL); });
@@ -61,12 +72,14 @@ bool IqBlock::start()
 bool IqBlock::stop()
 {
     d_watchdog.stop();
+    if (is_live())
+        ask_for_input_buffer();
     return ReportingBlock::stop();
 }
 
 void IqBlock::set_samp_rate(double samp_rate)
 {
-    defer([this, rate_hz = ::agon::checked_sample_rate(samp_rate)] {
+    defer([this, rate_hz = d_newest_rate_hz = ::agon::checked_sample_rate(samp_rate)] {
         d_settings.sample_rate_hz = rate_hz;
         mark({ {}, {}, rate_hz });
     });
@@ -98,6 +111,7 @@ void IqBlock::take(const void* items, size_t count, const std::vector<tag_t>& ta
 void IqBlock::mark(const ::agon::StreamMark& mark)
 {
     d_stream.apply(d_feed->input().end(), mark);
+    d_newest_rate_hz = d_stream.sample_rate_hz();
     apply([engine = d_engine, mark](::agon::Records& records) { engine->mark(mark, records); });
     publish_records();
 }

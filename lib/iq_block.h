@@ -7,6 +7,8 @@
 
 #include <gnuradio/io_signature.h>
 
+#include <atomic>
+
 namespace gr::agon {
 
 /// One complex port, of which at least `fewest` must be connected.
@@ -33,6 +35,8 @@ protected:
     void restart() final;
     /// Changes the engine before the next sample. For the block's own thread; see defer().
     void apply(::agon::Feed::Change change) { d_feed->apply(std::move(change), d_records); }
+    /// As the last setter or tag left it. Any thread may call.
+    double sample_rate_hz() const { return d_newest_rate_hz; }
 
 private:
     // Reconfiguring a flowgraph must not cost an open event, held IQ or a learned profile.
@@ -45,6 +49,7 @@ private:
     uint64_t ready_end() const override;
     void release(size_t count, const gr_vector_void_star& outputs) override;
 
+    void ask_for_input_buffer();
     void mark(const ::agon::StreamMark& mark);
     bool publish_records();
     void check_for_stall();
@@ -53,6 +58,7 @@ private:
     ::agon::StreamSettings d_settings;
     const uint64_t d_most_held;
     ::agon::StreamState d_stream; ///< at the newest sample, which a live engine has yet to reach
+    std::atomic<double> d_newest_rate_hz;
     std::shared_ptr<::agon::StreamEngine> d_engine;
     std::shared_ptr<::agon::Feed> d_feed; ///< the engine itself, unless the block is live
     ::agon::Records d_records;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Run the detection blocks on samples in memory, and collect all that comes out."""
 
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,7 @@ from simulated_links import RATE_HZ
 
 TAG_KEYS = {
     "snapshot": "agon_snapshot",
+    "record": "agon_record",
     "gap": "agon_gap",
     "event_start": "agon_event_start",
     "event": "agon_event_end",
@@ -18,6 +20,22 @@ TAG_KEYS = {
     "summary": "agon_summary",
 }
 NOON_S = 1_700_000_000 - 1_700_000_000 % 86400 + 12 * 3600  # of 2023-11-14
+PATIENCE_S = 60  # turns a hang into a failure
+
+
+class PausingSource(gr.sync_block):
+    """Falls silent after its samples, and ends only once `resume` is set."""
+
+    def __init__(self, samples):
+        super().__init__("pausing_source", None, [np.complex64])
+        self.samples, self.resume = samples, threading.Event()
+
+    def work(self, _, outputs):
+        part = self.samples[self.nitems_written(0) :][: len(outputs[0])]
+        outputs[0][: len(part)] = part
+        if len(part) == 0:
+            self.resume.wait(PATIENCE_S)
+        return len(part) or -1
 
 
 def tag(offset, key, value):

@@ -36,6 +36,13 @@ def of_type(records, *types):
     return [record for record in records if record["type"] in types]
 
 
+def assert_tiles(records, count, first=0):
+    results = of_type(records, "snapshot", "record", "gap")
+    edges = np.cumsum([first] + [record["sample_count"] for record in results])
+    assert [record["sample_start"] for record in results] == list(edges[:-1])
+    assert edges[-1] == first + count
+
+
 def assert_finds_bursts(records, first_sample=0):
     events = of_type(records, "event")
     starts = [(event["sample_start"] - first_sample) / SNAPSHOT for event in events]

@@ -15,14 +15,20 @@ public:
     uint64_t begin() const { return d_begin; }
     uint64_t end() const { return d_end; }
 
+    //! Makes room for holding so many samples, and a quarter more.
+    void reserve(size_t count)
+    {
+        if (count <= d_storage.size())
+            return;
+        Buffer<cfloat> larger(count + count / 4);
+        copy(d_begin, d_end - d_begin, larger.data());
+        d_storage.swap(larger);
+        d_origin = d_begin;
+    }
+
     void append(const cfloat* samples, size_t count)
     {
-        if (const size_t needed = d_end - d_begin + count; needed > d_storage.size()) {
-            Buffer<cfloat> larger(needed + needed / 4);
-            copy(d_begin, d_end - d_begin, larger.data());
-            d_storage.swap(larger);
-            d_origin = d_begin;
-        }
+        reserve(d_end - d_begin + count);
         each_piece(d_end, count, [&](size_t at, size_t done, size_t size) {
             std::copy_n(samples + done, size, &d_storage[at]);
         });

@@ -4,7 +4,6 @@
 #include "dsp/numeric.h"
 #include "dsp/sample_checks.h"
 #include "dsp/stream_state.h"
-#include "dsp/text.h"
 
 #include <stdexcept>
 #include <utility>
@@ -96,8 +95,11 @@ void CarrierTracker::set_sample_rate(double rate_hz)
     d_settings.sample_rate_hz = rate_hz;
     try {
         d_search = search_for(d_settings, d_geometry);
-    } catch (const std::invalid_argument& error) {
-        throw std::invalid_argument(text("at the new rate of ", rate_hz, " S/s, ", error.what()));
+    } catch (const std::invalid_argument&) {
+        // The chosen carrier does not fit this rate. Throwing would end the stream for all.
+        TrackerSettings strongest = d_settings;
+        strongest.offset_hz = strongest.symbol_rate_hz = std::nullopt;
+        d_search = search_for(strongest, d_geometry);
     }
     d_carrier.reset();
     d_starts.clear();

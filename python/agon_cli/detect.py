@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""`agon detect`: run the interference monitor over a recording."""
+"""`agon detect`: run a detector's block over a recording."""
 
 import argparse
 import errno
@@ -54,7 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.annotate:
         from agon_dsp.recordings import annotate
 
-        path = annotate(recording, [record for record in records if record["type"] == "event"])
+        events = [record for record in records if record["type"] == "event"]
+        path = annotate(recording, events, arguments.detector)
         print(f"Annotations are in {path}.", file=sys.stderr if prints_records else sys.stdout)
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What `agon detect` tells people: events, notices, and the limits of what was examined."""
+"""What `agon detect` and `agon recognize` tell people: findings, and the limits of the search."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,12 +10,13 @@ Record = dict[str, Any]
 _MOST_EVENTS = 50
 _MOST_NOTICES = 12
 
-# By the first words of a snapshot's reason for not being judged.
+# By the first words of a reason for not being judged.
 _ADVICE = {
     "no carrier": "check --format and --rate, or point at the carrier with --offset",
-    "no lock": "check --format, pick the carrier with --offset and --symbol-rate, or learn a "
-    "profile with `agon calibrate`, which also serves carriers that cannot be cancelled",
+    "no lock": "check --format, or pick the carrier with --offset and --symbol-rate",
     "less than a snapshot": "read a longer stretch, or lower --snapshot-symbols (down to 819)",
+    "less than half a second": "read a longer stretch",
+    "no signal": "check --format and --channel",
     "samples are NaN": "check --format: the file may not hold floats",
 }
 
@@ -32,6 +33,7 @@ def describe(records: Sequence[Record]) -> str:
     ]
     paragraphs = (
         _shortened(_event_table(events, rate_hz), 1 + _MOST_EVENTS, "events"),
+        _shortened(_lone_labels(records), _MOST_NOTICES, "labels"),
         _shortened([_notice(record, rate_hz) for record in notices], _MOST_NOTICES, "notices"),
         list(_closing_lines(records[-1])),
     )
@@ -55,6 +57,7 @@ def _event_table(events: Sequence[Record], rate_hz: float) -> list[str]:
         "start": lambda event: _seconds(event["sample_start"] / rate_hz),
         "sample": lambda event: str(event["sample_start"]),
         "length": lambda event: _seconds(event["sample_count"] / rate_hz),
+        "labels": lambda event: "+".join(event["labels"]),
         "kind": lambda event: event["kind"],
         "INR": lambda event: _decibels(event["inr_db"]),
         "C/I": lambda event: _decibels(event["cir_db"], sign=""),
@@ -63,9 +66,36 @@ def _event_table(events: Sequence[Record], rate_hz: float) -> list[str]:
     }
     if not any(event["time"] for event in events):
         del columns["time"]
+    for name in ("kind", "INR", "C/I") if "labels" in events[0] else ("labels",):
+        del columns[name]
     cells = [[name, *(cell(event) or "?" for event in events)] for name, cell in columns.items()]
     aligned = [[text.rjust(max(map(len, column))) for text in column] for column in cells]
     return ["  ".join(row) for row in zip(*aligned, strict=True)]
+
+
+def _lone_labels(records: Sequence[Record]) -> list[str]:
+    """The labels of LR-FHSS records that no event accounts for."""
+    rate_hz = records[-1]["sample_rate"]
+    lines = []
+    confirmed: dict[str, Record] = {}
+    # Backwards, since an event is written after the records that it is made of.
+    for record in reversed(records):
+        if record["type"] == "event":
+            confirmed = {each["label"]: each for each in record.get("evidence", ())}
+        elif record["type"] == "record":
+            lines += [
+                f"At {_seconds(record['sample_start'] / rate_hz)}, {label} in one record only, "
+                f"at probability {record['probabilities'][label]:.2f}: too unsure for an event"
+                for label in reversed(record["labels"])
+                if label not in confirmed or not _overlap(record, confirmed[label])
+            ]
+    return lines[::-1]
+
+
+def _overlap(one: Record, other: Record) -> bool:
+    return bool(
+        -other["sample_count"] < other["sample_start"] - one["sample_start"] < one["sample_count"]
+    )
 
 
 def _notice(record: Record, rate_hz: float) -> str:
@@ -86,6 +116,9 @@ def _closing_lines(summary: Record) -> Iterator[str]:
     reasons = sorted(summary["samples_not_judged"].items(), key=lambda pair: -pair[1])
     for carrier in summary["carriers"]:
         yield f"Watched {_carrier(carrier, rate_hz)}. Only one carrier is watched at a time."
+    if channel := summary.get("channel"):
+        width, center = _scaled(channel["bandwidth_hz"], "Hz"), channel["center_hz"]
+        yield f"Watched an LR-FHSS channel {width} wide at {_frequency(center, rate_hz)}."
     if judged:
         yield f"Judged {_share(judged, total)} of {_seconds(total / rate_hz)}."
     else:
@@ -96,8 +129,22 @@ def _closing_lines(summary: Record) -> Iterator[str]:
         for words, advice in _ADVICE.items():
             if reasons[0][0].startswith(words):
                 yield f"To try: {advice}."
+        if reasons[0][0].startswith("no lock") and not summary["profile"]:
+            yield "A profile from `agon calibrate` also serves carriers that cannot be cancelled."
+    if clipping := summary["samples_clipping"]:
+        yield f"The receiver clipped during {_share(clipping, total)}, so trust those results less."
     if judged:
-        yield from _findings(summary)
+        yield from _label_findings(summary) if channel else _findings(summary)
+
+
+def _label_findings(summary: Record) -> Iterator[str]:
+    events, flagged = summary["events"], summary["records_flagged"]
+    yield f"{_counted(events, 'event')}; {_counted(flagged, 'record')} flagged."
+    lead = "Looked for" if flagged else "What was judged shows none of"
+    yield (
+        f"{lead} the seven kinds of interference that the model {summary['model']} knows. "
+        "Other kinds, and interferers weaker than it was trained on, may have gone unseen."
+    )
 
 
 def _findings(summary: Record) -> Iterator[str]:
@@ -112,9 +159,10 @@ def _findings(summary: Record) -> Iterator[str]:
         if lasting_db is not None and lasting_db < limit_db:
             limit += f" ({_decibels(lasting_db)} for one that lasts)"
         yield f"Examined {limit}." if events or flagged else f"What was judged is clean {limit}."
-        if not carrier["profile_applied"]:
-            lack = "The profile does not fit this carrier" if summary["profile"] else "No profile"
-            yield f"{lack}: one from `agon calibrate` reveals far weaker interference."
+        if not summary["profile"]:
+            yield "No profile: one from `agon calibrate` reveals far weaker interference."
+        elif not carrier["profile_applied"]:
+            yield "The profile is for another carrier, and was not applied."
 
 
 def _carrier(carrier: Record, rate_hz: float) -> str:

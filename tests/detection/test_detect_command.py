@@ -11,6 +11,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from scipy.signal import resample_poly
 
 from agon_dsp.recordings import write_sigmf
 from simulated_links import RATE_HZ, SNAPSHOT, assert_finds_bursts, capture, noise, of_type
@@ -84,6 +85,18 @@ def test_clean_comes_with_its_share_and_its_limit():
     printed = detect("link.sigmf-meta", "--count", str(7 * SNAPSHOT + SNAPSHOT // 2)).stdout
     assert "Judged 93.3%" in printed
     assert "What was judged is clean down to an INR of" in printed
+
+
+def test_only_those_without_a_profile_are_told_to_calibrate():
+    calibrate = ["agon", "calibrate", "link.sigmf-meta", "--count", "120k", "--output", "own.json"]
+    subprocess.run(calibrate, check=True, capture_output=True)
+    write_sigmf("faded", [noise(10 * SNAPSHOT)], RATE_HZ)
+    write_sigmf("other", [resample_poly(capture()[:120_000], 2, 1).astype("complex64")], RATE_HZ)
+    assert "agon calibrate" in detect("other.sigmf-meta").stdout
+    for name, words in (("faded", "has faded"), ("other", "was not applied")):
+        printed = detect(f"{name}.sigmf-meta", "--profile", "own.json").stdout
+        assert words in printed
+        assert "agon calibrate" not in printed
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,15 @@ from gnuradio import agon
 
 from agon_dsp import _native
 from flowgraphs import run_monitor, rx_time, tag
-from simulated_links import RATE_HZ, SNAPSHOT, assert_finds_bursts, capture, noise, of_type
+from simulated_links import (
+    RATE_HZ,
+    SNAPSHOT,
+    assert_finds_bursts,
+    assert_tiles,
+    capture,
+    noise,
+    of_type,
+)
 
 ROOT = Path(__file__).parents[2]
 MODEL = ROOT / "gr-agon/models/field.onnx"
@@ -25,13 +33,6 @@ def plain():
 
 def clean(snapshots):
     return capture((), snapshots * SNAPSHOT + 5000)
-
-
-def assert_tiles(records, count, first=0):
-    results = of_type(records, "snapshot", "gap")
-    edges = np.cumsum([first] + [record["sample_count"] for record in results])
-    assert [record["sample_start"] for record in results] == list(edges[:-1])
-    assert edges[-1] == first + count
 
 
 def test_records_are_the_engines(plain):

@@ -7,25 +7,8 @@ import numpy as np
 import pytest
 from gnuradio import agon, blocks, gr
 
-from flowgraphs import run, run_monitor, source_of, tagged_records
+from flowgraphs import PATIENCE_S, PausingSource, run, run_monitor, source_of, tagged_records
 from simulated_links import RATE_HZ, SNAPSHOT, assert_finds_bursts, capture, of_type
-
-PATIENCE_S = 60  # turns a hang into a failure
-
-
-class PausingSource(gr.sync_block):
-    """Falls silent after its samples, and ends only once `resume` is set."""
-
-    def __init__(self, samples):
-        super().__init__("pausing_source", None, [np.complex64])
-        self.samples, self.resume = samples, threading.Event()
-
-    def work(self, _, outputs):
-        part = self.samples[self.nitems_written(0) :][: len(outputs[0])]
-        outputs[0][: len(part)] = part
-        if len(part) == 0:
-            self.resume.wait(PATIENCE_S)
-        return len(part) or -1
 
 
 class AwaitingSink(gr.sync_block):

@@ -18,9 +18,10 @@ constexpr uint64_t chunk_samples = 1 << 16;
 LiveFeed::LiveFeed(std::shared_ptr<StreamEngine> engine, double sample_rate_hz)
     : d_engine(std::move(engine)),
       d_patience(std::clamp<double>(patience_s * sample_rate_hz, least_patience, most_waiting / 2)),
-      d_chunk(chunk_samples),
-      d_thread([this] { work(); })
+      d_chunk(chunk_samples)
 {
+    d_ring.reserve(d_patience); // growing later would keep the caller waiting
+    d_thread = std::thread([this] { work(); });
 }
 
 LiveFeed::~LiveFeed()

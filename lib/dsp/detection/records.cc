@@ -44,12 +44,14 @@ Record date_of(std::optional<Timestamp> time)
     return is_date ? Record(rfc_3339(*time)) : Record();
 }
 
+Record probability(float value) { return std::round(value * 1e6) / 1e6; }
+
 Record RecordWriter::begin(const char* type, uint64_t start, uint64_t count) const
 {
     Record record = Record::object();
     record.get_ref<Record::object_t&>().reserve(16);
     record["type"] = type;
-    record["sample_start"] = d_first_sample + start;
+    record["sample_start"] = position(start);
     record["sample_count"] = count;
     record["time"] = date_of(d_stream.time_at(start));
     return record;
@@ -65,7 +67,7 @@ Record RecordWriter::snapshot(const Verdict& verdict, bool locked) const
     record["carrier"] = or_null(verdict.carrier.symbol_rate > 0, 0);
     record["interference"] = or_null(judged, flagged);
     record["reason"] = judged ? Record() : Record(verdict.reason);
-    record["probability"] = or_null(judged, std::round(verdict.probability * 1e6) / 1e6);
+    record["probability"] = or_null(judged, probability(verdict.probability));
     record["locked"] = locked;
     record["modulation"] = locked ? Record(name_of(*verdict.carrier.modulation)) : Record();
     record["symbol_rate"] = or_null(locked, to_hz(verdict.carrier.symbol_rate));
@@ -81,7 +83,7 @@ Record RecordWriter::event(const char* type, const Event& event) const
     Record record = begin(type, event.stretch.start(), event.stretch.end() - event.stretch.start());
     record["carrier"] = 0;
     record["id"] = event.id;
-    record["raised_at"] = d_first_sample + event.raised_at;
+    record["raised_at"] = position(event.raised_at);
     record["kind"] = kind_names[size_t(interferer.kind)];
     record["inr_db"] = decibels(interferer.inr_db);
     record["cir_db"] = decibels(interferer.cir_db);

@@ -48,12 +48,16 @@ public:
                std::optional<uint64_t> samples_lost) const;
     Record carrier(const CarrierOutline& outline) const;
 
-private:
+    //! The fields that every record but the summary begins with.
     Record begin(const char* type, uint64_t start, uint64_t count) const;
-    double frequency_hz(double cycles) const
+    uint64_t position(uint64_t in_stream) const { return d_first_sample + in_stream; }
+    double placed_hz(double offset_hz) const
     {
-        return d_stream.center_hz().value_or(0) + to_hz(cycles);
+        return d_stream.center_hz().value_or(0) + offset_hz;
     }
+
+private:
+    double frequency_hz(double cycles) const { return placed_hz(to_hz(cycles)); }
 
     const StreamState& d_stream;
     uint64_t d_first_sample;
@@ -64,5 +68,7 @@ Record date_of(std::optional<Timestamp> time);
 
 //! Two decimals, or null for what is unknown or not finite.
 Record decibels(std::optional<double> value);
+//! Six decimals.
+Record probability(float value);
 
 } // namespace agon
