@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A source block for NI's PXIe signal analysers and transceivers."""
 
+import atexit
 import logging
 import math
 import threading
@@ -150,6 +151,8 @@ class rfsa_source(SourceBlock):
         self._is_acquiring = False
         if self._analyser is None:
             self._analyser = self._connect()
+            # A server keeps a session, and so the device, after its client has gone.
+            atexit.register(self._analyser.close)
         self._tuning = self._analyser.tune(tuning)
         return self._analyser
 
@@ -162,6 +165,7 @@ class rfsa_source(SourceBlock):
 
     def _disconnect(self) -> None:
         if self._analyser is not None:
+            atexit.unregister(self._analyser.close)
             self._analyser.close()
         self._analyser = None
         self._is_acquiring = False

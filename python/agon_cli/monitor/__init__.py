@@ -1,0 +1,143 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`agon monitor`: watch a radio, a stream or a replayed recording, unattended."""
+
+import argparse
+import math
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+from .. import detectors, options, window
+from .address import address
+
+_RADIOS = ("uhd", "soapy", "rfsa")
+_LIVE_SOURCES = (*_RADIOS, "zmq")
+# The sources that take each option. An option that is silently ignored misleads.
+_SOURCES_OF_OPTION = {
+    "format": ("recording",),
+    "start": ("recording",),
+    "channel": ("recording", "uhd"),
+    "gain": _RADIOS,
+    "antenna": _RADIOS,
+    "lo_offset": ("uhd",),
+    "reference_level": ("rfsa",),
+    "rfsa_server": ("rfsa",),
+    "rfsa_session": ("rfsa",),
+    "rfsa_options": ("rfsa",),
+    "stall_limit": _LIVE_SOURCES,
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "A live source needs --rate, and a radio --center too; it also takes --count, --lnb-lo "
+        "and --invert. SIGINT and SIGTERM close any open event, and the exit status is then 0."
+    )
+    sources = parser.add_argument_group("source (give one)")
+    add = sources.add_mutually_exclusive_group(required=True).add_argument
+    add("recording", metavar="REC", nargs="?", type=Path, help="a recording, at its own pace")
+    add("--uhd", metavar="ARGS", help="a USRP: addr=192.168.10.2, resource=RIO0, or '' for any")
+    add("--soapy", metavar="ARGS", help="a SoapySDR radio, such as driver=rtlsdr")
+    add("--rfsa", metavar="RESOURCE", help="an NI PXIe analyser, such as PXI1Slot2")
+    add("--zmq", metavar="ADDRESS", help="a flowgraph's ZMQ PUB Sink, such as tcp://host:5555")
+    options.add_reading_arguments(parser)
+
+    radio = parser.add_argument_group("radio")
+    add = radio.add_mutually_exclusive_group().add_argument
+    add("--gain", type=_level, metavar="DB", help="for an analyser, a reference level of -DB dBm")
+    add("--reference-level", type=_level, metavar="DBM", help="an analyser's (default: 0)")
+    add = radio.add_argument
+    add("--antenna", metavar="NAME", help="such as RX2; for an analyser, its port")
+    add("--lo-offset", type=options.frequency, metavar="HZ", help="move a USRP's LO leakage away")
+    add("--rfsa-server", metavar="HOST[:PORT]", help="NI's gRPC Device Server (default: none)")
+    add("--rfsa-session", metavar="NAME", help="lets a new run take over a killed run's session")
+    add("--rfsa-options", metavar="TEXT", help="an NI-RFSA option string")
+    add("--stall-limit", type=_seconds, metavar="S", help="fail once a stall has lasted this long")
+    detectors.add_arguments(parser)
+
+    add = parser.add_argument_group("output (ports are on loopback without a HOST)").add_argument
+    add("--jsonl", default="-", metavar="FILE", help="append records (default: standard output)")
+    add("--snapshots", action="store_true", help="add a record for every decision")
+    add("--heartbeat", type=_seconds, default=10.0, metavar="S", help="its period (default: 10)")
+    add("--publish", type=address, metavar="[HOST:]PORT", help="publish records over ZeroMQ")
+    add("--metrics", type=address, metavar="[HOST:]PORT", help="serve Prometheus metrics")
+    add("--record", metavar="FOLDER", help="save the IQ around each event as SigMF")
+    add("--record-before", type=float, default=1.0, metavar="S", help="lead-in (default: 1)")
+    add("--record-budget", type=float, default=2000.0, metavar="MB", help="of disk (default: 2000)")
+    add("--gui", action="store_true", help="open the live display")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    kind = _source_kind(arguments)
+    detectors.settings_from(arguments)  # refuses a wrong option before a radio is opened
+    if arguments.gui:
+        window.check_for_screen()
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: signals.append(number))
+
+    from .front_ends import open_front_end
+    from .reporter import Reporter, tell
+    from .watch import Watch
+
+    reporter = Reporter(arguments)
+    watch = failure = None
+    try:
+        front_end = open_front_end(kind, arguments)
+        watch = Watch(front_end, reporter, arguments, should_stop=lambda: bool(signals))
+        if arguments.gui and not signals:
+            blocks = (watch.flowgraph, front_end.source, watch.detector)
+            band = (front_end.rate_hz, front_end.center_hz)
+            window.show(*blocks, *band, title=front_end.name, run=watch.run, end=watch.end)
+        else:
+            watch.run()
+    except RuntimeError as error:
+        failure = error
+    finally:
+        log_failure = reporter.close()
+
+    if log_failure and (signals or failure):
+        tell(log_failure)
+    elif log_failure:
+        failure = RuntimeError(log_failure)
+    if watch and watch.has_hung:
+        tell(f"error: {failure}" if failure else f"{front_end.name} did not stop")
+        os._exit(bool(failure))  # an ordinary exit would wait for its thread
+    if failure:
+        raise failure
+
+
+def _source_kind(arguments: argparse.Namespace) -> str:
+    """Which source was given, once the other options are known to suit it."""
+    kind = next(name for name in ("recording", *_LIVE_SOURCES) if vars(arguments)[name] is not None)
+    for name, kinds in _SOURCES_OF_OPTION.items():
+        is_given = arguments.start != 0 if name == "start" else vars(arguments)[name] is not None
+        if is_given and kind not in kinds:
+            source = "a recording" if kind == "recording" else f"--{kind}"
+            raise ValueError(f"--{name.replace('_', '-')} does not apply to {source}")
+    if kind in _LIVE_SOURCES and (arguments.rate or 0) <= 0:
+        raise ValueError(f"--{kind} needs a sample rate above 0, such as --rate 10M")
+    if kind in _RADIOS and arguments.center is None:
+        raise ValueError(f"--{kind} needs the frequency to tune to, such as --center 1.2G")
+    if arguments.count == 0:
+        raise ValueError("--count must be 1 or more")
+    return kind
+
+
+def _level(text: str) -> float:
+    return _number(text, ("dbm", "db"), "a number of decibels", lowest=-math.inf)
+
+
+def _seconds(text: str) -> float:
+    return _number(text, ("s",), "a number of seconds above 0", lowest=0)
+
+
+def _number(text: str, units: tuple[str, ...], meaning: str, lowest: float) -> float:
+    digits = text.strip().lower()
+    for unit in units:
+        digits = digits.removesuffix(unit)
+    with suppress(ValueError):
+        if lowest < (value := float(digits)) < math.inf:
+            return value
+    raise argparse.ArgumentTypeError(f"{text!r} is not {meaning}")
