@@ -15,7 +15,8 @@ function(agon_add_package source package)
         endif()
     endforeach()
 
-    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${source_dir} ${source_dir}/*.py)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${source_dir}
+        ${source_dir}/*.py ${source_dir}/*.jinja)
     foreach(file IN LISTS files)
         cmake_path(GET file PARENT_PATH subpackage)
         file(MAKE_DIRECTORY ${build_dir}/${subpackage})

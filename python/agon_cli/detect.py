@@ -79,29 +79,39 @@ def _refuse_to_overwrite_inputs(arguments: argparse.Namespace, recording: "Recor
 
 def _detect(arguments: argparse.Namespace, recording: "Recording") -> tuple[list[Record], bool]:
     """Every record but those of snapshots, and whether the user cut the run short."""
+    from gnuradio import agon
+
+    # A stream sink loses nothing, and keeps the snapshots out of Python.
+    with tempfile.NamedTemporaryFile("r", encoding="utf-8", suffix=".jsonl") as findings:
+        sinks = [agon.event_sink(findings.name)]
+        if arguments.jsonl is not None:
+            sinks.append(agon.event_sink(arguments.jsonl, snapshots=True))
+        monitor, interrupted = run_detector(arguments, recording, sinks)
+        return [json.loads(line) for line in findings] or [monitor.summary()], interrupted
+
+
+def run_detector(
+    arguments: argparse.Namespace, recording: "Recording", sinks: list[Any]
+) -> tuple[Any, bool]:
+    """Return the detector's block, and whether the user cut the run short."""
     from gnuradio import agon, gr
 
     source = agon.recording_source(recording)
     monitor = detectors.make_block(
         recording.sample_rate_hz, first_sample=recording.start, **detectors.settings_from(arguments)
     )
-    # A stream sink loses nothing, and keeps the snapshots out of Python.
-    with tempfile.NamedTemporaryFile("r", encoding="utf-8", suffix=".jsonl") as findings:
-        sinks = [agon.event_sink(findings.name)]
-        if arguments.jsonl is not None:
-            sinks.append(agon.event_sink(arguments.jsonl, snapshots=True))
-        flowgraph = gr.top_block()
-        flowgraph.connect(source, monitor)
-        for sink in sinks:
-            flowgraph.connect(monitor, sink)
-        # A failure is reported once, by the command.
-        logging.getLogger(type(source).__module__).disabled = True
-        for block in (monitor, *sinks):
-            block.set_print_error(False)
+    flowgraph = gr.top_block()
+    flowgraph.connect(source, monitor)
+    for sink in sinks:
+        flowgraph.connect(monitor, sink)
+    # A failure is reported once, by the command.
+    logging.getLogger(type(source).__module__).disabled = True
+    for block in (monitor, *sinks):
+        block.set_print_error(False)
 
-        interrupted = play(flowgraph, source)
-        _raise_first_error(source, monitor, *sinks)
-        return [json.loads(line) for line in findings] or [monitor.summary()], interrupted
+    interrupted = play(flowgraph, source)
+    _raise_first_error(source, monitor, *sinks)
+    return monitor, interrupted
 
 
 def _raise_first_error(*blocks: Any) -> None:

@@ -33,9 +33,9 @@ def describe(records: Sequence[Record]) -> str:
     ]
     paragraphs = (
         _shortened(_event_table(events, rate_hz), 1 + _MOST_EVENTS, "events"),
-        _shortened(_lone_labels(records), _MOST_NOTICES, "labels"),
-        _shortened([_notice(record, rate_hz) for record in notices], _MOST_NOTICES, "notices"),
-        list(_closing_lines(records[-1])),
+        _shortened(lone_labels(records), _MOST_NOTICES, "labels"),
+        _shortened([notice_line(record, rate_hz) for record in notices], _MOST_NOTICES, "notices"),
+        list(closing_lines(records[-1])),
     )
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
@@ -47,6 +47,15 @@ def _shortened(lines: list[str], most: int, what: str) -> list[str]:
 
 
 def _event_table(events: Sequence[Record], rate_hz: float) -> list[str]:
+    if not (rows := event_rows(events, rate_hz)):
+        return []
+    cells = [[name, *(row[name] for row in rows)] for name in rows[0]]
+    widths = [max(map(len, column)) for column in cells]
+    return ["  ".join(map(str.rjust, row, widths)) for row in zip(*cells, strict=True)]
+
+
+def event_rows(events: Sequence[Record], rate_hz: float) -> list[dict[str, str]]:
+    """The cells of each event, by heading."""
     if not events:
         return []
     columns = {
@@ -54,9 +63,9 @@ def _event_table(events: Sequence[Record], rate_hz: float) -> list[str]:
         "time": lambda event: (
             event["time"] and event["time"][: len("2000-01-01T00:00:00.000")] + "Z"
         ),
-        "start": lambda event: _seconds(event["sample_start"] / rate_hz),
+        "start": lambda event: seconds(event["sample_start"] / rate_hz),
         "sample": lambda event: str(event["sample_start"]),
-        "length": lambda event: _seconds(event["sample_count"] / rate_hz),
+        "length": lambda event: seconds(event["sample_count"] / rate_hz),
         "labels": lambda event: "+".join(event["labels"]),
         "kind": lambda event: event["kind"],
         "INR": lambda event: _decibels(event["inr_db"]),
@@ -68,12 +77,10 @@ def _event_table(events: Sequence[Record], rate_hz: float) -> list[str]:
         del columns["time"]
     for name in ("kind", "INR", "C/I") if "labels" in events[0] else ("labels",):
         del columns[name]
-    cells = [[name, *(cell(event) or "?" for event in events)] for name, cell in columns.items()]
-    aligned = [[text.rjust(max(map(len, column))) for text in column] for column in cells]
-    return ["  ".join(row) for row in zip(*aligned, strict=True)]
+    return [{name: cell(event) or "?" for name, cell in columns.items()} for event in events]
 
 
-def _lone_labels(records: Sequence[Record]) -> list[str]:
+def lone_labels(records: Sequence[Record]) -> list[str]:
     """The labels of LR-FHSS records that no event accounts for."""
     rate_hz = records[-1]["sample_rate"]
     lines = []
@@ -84,7 +91,7 @@ def _lone_labels(records: Sequence[Record]) -> list[str]:
             confirmed = {each["label"]: each for each in record.get("evidence", ())}
         elif record["type"] == "record":
             lines += [
-                f"At {_seconds(record['sample_start'] / rate_hz)}, {label} in one record only, "
+                f"At {seconds(record['sample_start'] / rate_hz)}, {label} in one record only, "
                 f"at probability {record['probabilities'][label]:.2f}: too unsure for an event"
                 for label in reversed(record["labels"])
                 if label not in confirmed or not _overlap(record, confirmed[label])
@@ -98,16 +105,16 @@ def _overlap(one: Record, other: Record) -> bool:
     )
 
 
-def _notice(record: Record, rate_hz: float) -> str:
+def notice_line(record: Record, rate_hz: float) -> str:
     if record["type"] == "notice":
         text = f"{record['notice'].replace('_', ' ')}: {record['message']}"
     else:
         lost = record["samples_lost"]
         text = f"gap: {record['reason']}" + (f" ({lost} missing)" if lost else "")
-    return f"At {_seconds(record['sample_start'] / rate_hz)}, {text}"
+    return f"At {seconds(record['sample_start'] / rate_hz)}, {text}"
 
 
-def _closing_lines(summary: Record) -> Iterator[str]:
+def closing_lines(summary: Record) -> Iterator[str]:
     rate_hz, total, judged = (
         summary["sample_rate"],
         summary["samples_in"],
@@ -120,11 +127,11 @@ def _closing_lines(summary: Record) -> Iterator[str]:
         width, center = _scaled(channel["bandwidth_hz"], "Hz"), channel["center_hz"]
         yield f"Watched an LR-FHSS channel {width} wide at {_frequency(center, rate_hz)}."
     if judged:
-        yield f"Judged {_share(judged, total)} of {_seconds(total / rate_hz)}."
+        yield f"Judged {share(judged, total)} of {seconds(total / rate_hz)}."
     else:
-        yield f"Nothing could be judged in {_seconds(total / rate_hz)}: interference may be there."
+        yield f"Nothing could be judged in {seconds(total / rate_hz)}: interference may be there."
     for reason, count in reasons:
-        yield f"Not judged, {_share(count, total)}: {reason}."
+        yield f"Not judged, {share(count, total)}: {reason}."
     if reasons and judged < total / 2:
         for words, advice in _ADVICE.items():
             if reasons[0][0].startswith(words):
@@ -132,14 +139,14 @@ def _closing_lines(summary: Record) -> Iterator[str]:
         if reasons[0][0].startswith("no lock") and not summary["profile"]:
             yield "A profile from `agon calibrate` also serves carriers that cannot be cancelled."
     if clipping := summary["samples_clipping"]:
-        yield f"The receiver clipped during {_share(clipping, total)}, so trust those results less."
+        yield f"The receiver clipped during {share(clipping, total)}, so trust those results less."
     if judged:
         yield from _label_findings(summary) if channel else _findings(summary)
 
 
 def _label_findings(summary: Record) -> Iterator[str]:
     events, flagged = summary["events"], summary["records_flagged"]
-    yield f"{_counted(events, 'event')}; {_counted(flagged, 'record')} flagged."
+    yield f"{counted(events, 'event')}; {counted(flagged, 'record')} flagged."
     lead = "Looked for" if flagged else "What was judged shows none of"
     yield (
         f"{lead} the seven kinds of interference that the model {summary['model']} knows. "
@@ -149,7 +156,7 @@ def _label_findings(summary: Record) -> Iterator[str]:
 
 def _findings(summary: Record) -> Iterator[str]:
     events, flagged = summary["events"], summary["snapshots_flagged"]
-    yield f"{_counted(events, 'event')}; {_counted(flagged, 'snapshot')} flagged."
+    yield f"{counted(events, 'event')}; {counted(flagged, 'snapshot')} flagged."
     for carrier in summary["carriers"]:
         limit_db, lasting_db = carrier["weakest_inr_db"], carrier["weakest_integrated_inr_db"]
         if limit_db is None:
@@ -176,11 +183,11 @@ def _carrier(carrier: Record, rate_hz: float) -> str:
     )
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _share(part: int, whole: int) -> str:
+def share(part: int, whole: int) -> str:
     """Never rounded to all or nothing."""
     percent = 100 * part / whole
     return "100%" if part == whole else "<0.1%" if percent < 0.1 else f"{min(percent, 99.9):.1f}%"
@@ -190,7 +197,7 @@ def _decibels(value_db: float | None, sign: str = "+") -> str | None:
     return None if value_db is None else f"{value_db:{sign}.1f} dB"
 
 
-def _seconds(value_s: float) -> str:
+def seconds(value_s: float) -> str:
     return f"{value_s * 1e3:.2f} ms" if 0 < value_s < 1 else f"{value_s:.3f} s"
 
 

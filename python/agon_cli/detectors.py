@@ -6,6 +6,9 @@ from typing import Any
 
 from . import options
 
+# What interference_monitor takes when an option is not given.
+AGON_DEFAULTS = {"false_alarm_rate": 0.001, "false_events_per_day": 0.1, "snapshot_symbols": 6554}
+
 # Each detector's own options, by their block parameter, with the value that stands for "not given".
 _OWN_OPTIONS: dict[str, dict[str, Any]] = {
     "agon": {
@@ -13,7 +16,7 @@ _OWN_OPTIONS: dict[str, dict[str, Any]] = {
         "false_alarm_rate": None,
         "false_events_per_day": None,
         "symbol_rate": None,
-        "snapshot_symbols": 6554,
+        "snapshot_symbols": AGON_DEFAULTS["snapshot_symbols"],
         "threads": None,
     },
     "lrfhss": {"bandwidth": None},
@@ -60,13 +63,15 @@ def _add_agon_arguments(add: Any) -> None:
         "--false-alarm-rate",
         type=float,
         metavar="P",
-        help="share of clean snapshots that may be flagged (default: 0.001)",
+        help="share of clean snapshots that may be flagged "
+        f"(default: {AGON_DEFAULTS['false_alarm_rate']})",
     )
     add(
         "--false-events-per-day",
         type=float,
         metavar="N",
-        help="events that a clean carrier may raise (default: 0.1)",
+        help="events that a clean carrier may raise "
+        f"(default: {AGON_DEFAULTS['false_events_per_day']})",
     )
     add(
         "--threads",
