@@ -6,7 +6,7 @@ import math
 import re
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agon_dsp.recordings import Recording
@@ -109,14 +109,18 @@ def recording_from(arguments: argparse.Namespace) -> "Recording":
     """Open the recording that the command line names."""
     from agon_dsp.recordings import open_recording
 
-    return open_recording(
-        arguments.recording,
-        rate_hz=arguments.rate,
-        sample_format=arguments.format,
-        center_hz=arguments.center,
-        channel=arguments.channel,
-        start=arguments.start,
-        count=arguments.count,
-        lnb_lo_hz=arguments.lnb_lo,
-        invert=arguments.invert,
-    )
+    return open_recording(arguments.recording, **reading_options(arguments))
+
+
+def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of ``open_recording``."""
+    return {
+        "rate_hz": arguments.rate,
+        "sample_format": arguments.format,
+        "center_hz": arguments.center,
+        "channel": arguments.channel,
+        "start": arguments.start,
+        "count": arguments.count,
+        "lnb_lo_hz": arguments.lnb_lo,
+        "invert": arguments.invert,
+    }

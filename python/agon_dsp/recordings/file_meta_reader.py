@@ -35,13 +35,16 @@ def is_file_meta_header(head: bytes) -> bool:
     return b"\x02\x00\x07rx_rate" in head[:_FIXED_HEADER_BYTES]
 
 
+def has_file_meta_header(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return is_file_meta_header(file.read(_FIXED_HEADER_BYTES))
+
+
 def detached_header_of(data_path: Path) -> Path | None:
-    for suffix in (HEADER_SUFFIX, HEADER_SUFFIX.upper()):
-        if (path := Path(f"{data_path}{suffix}")).is_file():
-            with path.open("rb") as file:
-                if is_file_meta_header(file.read(_FIXED_HEADER_BYTES)):
-                    return path
-    return None
+    names = (Path(f"{data_path}{suffix}") for suffix in (HEADER_SUFFIX, HEADER_SUFFIX.upper()))
+    return next(filter(has_file_meta_header, names), None)
 
 
 def read_file_meta(path: Path, header_path: Path, sample_format: SampleFormat | None) -> Dataset:

@@ -17,6 +17,7 @@ _EXTENSIONS = {
     "ci8": (".ci8", ".cs8", ".sc8", ".s8"),
     "cu8": (".cu8", ".u8"),
 }
+RAW_SUFFIXES = [suffix for suffixes in _EXTENSIONS.values() for suffix in suffixes]
 _TEXT_BYTES = bytes(range(0x20, 0x7F)) + b"\t\r\n"
 
 

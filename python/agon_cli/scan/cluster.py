@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Run tasks on Dask, which starts only when there is one."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+_CONNECT_TIMEOUT_S = 5
+_LOOPBACK = "127.0.0.1"
+
+
+class Cluster(ExitStack):
+    """The scheduler at ``address``, or else ``workers`` local processes."""
+
+    def __init__(self, address: str | None, workers: int) -> None:
+        super().__init__()
+        self._address, self._workers = address, workers
+        self._client: Any = None
+        self._completed: Any = None
+        self._labels: dict[str, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    def submit(self, label: Any, priority: int, function: Callable[..., Any], *values: Any) -> None:
+        if self._client is None:
+            self._connect()
+        future = self._client.submit(function, *values, priority=priority, pure=False)
+        self._labels[future.key] = label
+        self._completed.add(future)
+
+    def next_result(self) -> tuple[Any, Any]:
+        """A finished task's label, and its result or the exception that it raised."""
+        from distributed import KilledWorker
+
+        future = next(self._completed)
+        try:
+            result = future.result()
+        except KilledWorker:
+            result = RuntimeError("every worker that tried to examine it died")
+        except Exception as error:
+            if future.status != "error":
+                raise RuntimeError("the connection to the Dask scheduler was lost") from error
+            result = error
+        return self._labels.pop(future.key), result
+
+    def _connect(self) -> None:
+        from distributed import Client, LocalCluster, as_completed
+
+        # Dask deals with a lost worker itself, and what it cannot deal with is raised.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        cluster = self._address or self.enter_context(
+            LocalCluster(
+                n_workers=self._workers or len(os.sched_getaffinity(0)),
+                threads_per_worker=1,
+                host=_LOOPBACK,
+                # Even without a dashboard, each has an HTTP server.
+                dashboard_address=f"{_LOOPBACK}:0",
+                worker_dashboard_address=f"{_LOOPBACK}:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+            )
+        )
+        try:
+            client = Client(cluster, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+        except OSError as error:
+            raise RuntimeError(f"no Dask scheduler answers at {self._address}") from error
+        self._client = self.enter_context(client)
+        self._completed = as_completed(loop=client.loop)
+        if self._address and not client.nthreads():
+            print("agon: the scheduler has no workers yet; waiting for one", file=sys.stderr)

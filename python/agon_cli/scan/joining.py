@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Make one recording's records out of those of its pieces."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from ..detect_report import Record
+
+
+def agree(earlier: Record, later: Record) -> bool:
+    """Whether two pieces saw the same at the cut between them.
+
+    A piece that begins under strong interference has never seen the clean carrier. It may find
+    no carrier, or take the interferer for it.
+    """
+    before, after = earlier["seams"][1], later["seams"][0]
+    carriers = zip(
+        *(each["summary"].get("carriers", ()) for each in (earlier, later)), strict=False
+    )
+    return (
+        all(before[key] == after[key] for key in ("in_event", "judged"))
+        and math.isclose(before["symbol_rate"] or 0, after["symbol_rate"] or 0, rel_tol=0.01)
+        and all(abs(a["center_hz"] - b["center_hz"]) < a["bandwidth_hz"] / 2 for a, b in carriers)
+    )
+
+
+def joined(pieces: Sequence[Record]) -> list[Record]:
+    """Events, notices and gaps in order of position, and then the summary."""
+    records: list[Record] = []
+    last_event: Record | None = None
+    for piece in pieces:
+        # Only an event that the pieces before left open can go on in this one.
+        open_event, last_event = last_event, None
+        for record in map(dict, piece["records"]):
+            if record["type"] != "event":
+                records.append(record)
+            elif open_event and record["sample_start"] < _end(open_event):
+                open_event.update(_merged(open_event, record))
+                last_event = open_event
+            else:
+                records.append(last_event := record)
+    records.sort(key=lambda record: record["sample_start"])
+    events = [record for record in records if record["type"] == "event"]
+    for number, event in enumerate(events, 1):
+        event["id"] = number
+    return [*records, _summary(pieces, len(events))]
+
+
+def _end(record: Record) -> int:
+    return int(record["sample_start"] + record["sample_count"])
+
+
+def _merged(earlier: Record, later: Record) -> Record:
+    """Described by the longer part, since levels and edges cannot be added up."""
+    merged = dict(max(earlier, later, key=lambda part: part["sample_count"]))
+    first = min(earlier, later, key=lambda part: part["sample_start"])
+    merged |= {key: first[key] for key in ("sample_start", "time", "raised_at") if key in first}
+    merged["sample_count"] = max(_end(earlier), _end(later)) - first["sample_start"]
+    if "labels" in merged:
+        merged["labels"] = list(dict.fromkeys(earlier["labels"] + later["labels"]))
+    if "evidence" in merged:
+        by_label: dict[str, Record] = {}
+        for each in earlier["evidence"] + later["evidence"]:
+            known = by_label.get(each["label"])
+            by_label[each["label"]] = _merged(known, each) if known else each
+        merged["evidence"] = list(by_label.values())
+    return merged
+
+
+def _summary(pieces: Sequence[Record], events: int) -> Record:
+    """The carrier is that of the least sensitive piece, so its limit holds for all of them."""
+
+    def limit_db(summary: Record) -> float:
+        limits_db = [carrier["weakest_inr_db"] for carrier in summary.get("carriers", ())]
+        return max((math.inf if each is None else each for each in limits_db), default=-math.inf)
+
+    summaries = [piece["summary"] for piece in pieces]
+    summary = dict(max(summaries, key=limit_db))
+    not_judged: Counter[str] = Counter()
+    for piece in pieces:
+        not_judged.update(piece["not_judged"])
+    judged = sum(piece["judged"] for piece in pieces)
+    total = judged + not_judged.total()
+    flagged_key = "records_flagged" if "records_flagged" in summary else "snapshots_flagged"
+    return summary | {
+        "events": events,
+        "samples_in": total,
+        "samples_judged": judged,
+        "samples_not_judged": dict(not_judged),
+        "samples_clipping": min(total, sum(each["samples_clipping"] for each in summaries)),
+        flagged_key: sum(piece["flagged"] for piece in pieces),
+    }
