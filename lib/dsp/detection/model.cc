@@ -2,32 +2,9 @@
 #include "dsp/detection/model.h"
 
 #include "dsp/numeric.h"
-#include "dsp/text.h"
-
-#include <nlohmann/json.hpp>
-#include <onnxruntime_cxx_api.h>
-
-#include <filesystem>
-#include <numeric>
 
 namespace agon {
 namespace {
-
-std::unique_ptr<Ort::Session> open_session(const std::string& path)
-{
-    // Never destroyed: sessions held by Python can outlive static objects.
-    static auto* environment = new Ort::Env(ORT_LOGGING_LEVEL_FATAL, "agon");
-    Ort::SessionOptions options;
-    // Snapshots are spread over threads already, and a pool of its own would spin when idle.
-    options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
-    return std::make_unique<Ort::Session>(*environment, path.c_str(), options);
-}
-
-void require(bool condition, const std::string& cause)
-{
-    if (!condition)
-        throw std::invalid_argument(cause);
-}
 
 bool rises(const std::vector<double>& values)
 {
@@ -37,44 +14,19 @@ bool rises(const std::vector<double>& values)
 
 } // namespace
 
-Model::Model(const std::string& path)
+Model::Model(const std::string& path) : d_file(path, "agon")
 {
-    require(std::filesystem::is_regular_file(path), "cannot open the model " + path);
-    try {
-        try {
-            d_session = open_session(path);
-        } catch (const Ort::Exception&) {
-            throw std::invalid_argument("ONNX Runtime cannot load it");
-        }
-        Ort::AllocatorWithDefaultOptions allocator;
-        const auto metadata =
-            d_session->GetModelMetadata().LookupCustomMetadataMapAllocated("agon", allocator);
-        require(metadata != nullptr, "it was not written by `agon train`");
-        read_metadata(metadata.get());
+    d_file.configure([&](const nlohmann::json& metadata) {
+        read_metadata(metadata);
         std::vector<float> tokens(d_shape.tokens() * d_shape.token_size()),
             statistics(statistic_names().size());
         require(std::isfinite(run(tokens.data(), statistics.data()).logit),
                 "its output is not a number");
-    } catch (const std::exception& error) {
-        const std::string cause = error.what();
-        throw std::invalid_argument(
-            text(path, " is not a usable model: ", cause.substr(0, cause.find('\n'))));
-    }
+    });
 }
 
-Model::~Model() = default;
-
-void Model::read_metadata(const std::string& content)
+void Model::read_metadata(const nlohmann::json& json)
 {
-    const auto json = nlohmann::json::parse(content);
-    const int version = json.at("format_version");
-    require(version == format_version,
-            text("it has format version ",
-                 version,
-                 ", and this release reads version ",
-                 format_version));
-    d_name = json.at("name");
-
     const auto& front_end = json.at("front_end");
     require(front_end.at("form") == "spectrogram" &&
                 front_end.at("channels") == nlohmann::json({ "signal", "residual" }),
@@ -111,20 +63,12 @@ void Model::read_metadata(const std::string& content)
 
 Model::Output Model::run(float* tokens, float* statistics) const
 {
-    static const auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeCPU);
-    const auto tensor = [](float* values, std::initializer_list<size_t> sizes) {
-        const std::vector<int64_t> shape(sizes.begin(), sizes.end());
-        const size_t count =
-            std::accumulate(sizes.begin(), sizes.end(), size_t{ 1 }, std::multiplies());
-        return Ort::Value::CreateTensor(memory, values, count, shape.data(), shape.size());
-    };
     Output output;
-    const Ort::Value inputs[] = { tensor(tokens, { 1, d_shape.tokens(), d_shape.token_size() }),
-                                  tensor(statistics, { 1, statistic_names().size() }) };
-    Ort::Value outputs[] = { tensor(&output.logit, { 1 }),
-                             tensor(output.kinds.data(), { 1, output.kinds.size() }) };
-    const char *input_names[] = { "tokens", "statistics" }, *output_names[] = { "logit", "kind" };
-    d_session->Run(Ort::RunOptions{ nullptr }, input_names, inputs, 2, output_names, outputs, 2);
+    d_file.run(
+        { { "tokens", { 1, int64_t(d_shape.tokens()), int64_t(d_shape.token_size()) }, tokens },
+          { "statistics", { 1, int64_t(statistic_names().size()) }, statistics } },
+        { { "logit", { 1 }, &output.logit },
+          { "kind", { 1, kind_names.size() }, output.kinds.data() } });
 
     const float highest = *std::max_element(output.kinds.begin(), output.kinds.end());
     float sum = 0;

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/detection/model_file.h"
 #include "dsp/features.h"
 
 #include <algorithm>
-#include <memory>
-
-namespace Ort {
-struct Session;
-}
 
 namespace agon {
 
@@ -22,13 +18,10 @@ using KindShares = std::array<float, kind_names.size()>;
 class Model
 {
 public:
-    static constexpr int format_version = 1;
-
     //! Throws std::invalid_argument, saying why, if the file does not fit this release.
     explicit Model(const std::string& path);
-    ~Model();
 
-    const std::string& name() const { return d_name; }
+    const std::string& name() const { return d_file.name(); }
     const PatchShape& shape() const { return d_shape; }
 
     struct Output {
@@ -54,10 +47,9 @@ private:
         std::vector<double> logits, surprises; //!< both rising
         double surprise(float logit) const;
     };
-    void read_metadata(const std::string& text);
+    void read_metadata(const nlohmann::json& json);
 
-    std::unique_ptr<Ort::Session> d_session;
-    std::string d_name;
+    ModelFile d_file;
     PatchShape d_shape;
     std::vector<Tail> d_tails;
     Tail d_steady_tail;

@@ -31,7 +31,6 @@ def export_onnx(network: Agon, path: Path, metadata: Mapping[str, Any]) -> None:
     Inputs are float32 `tokens` [n, T, P] and, if configured, `statistics` [n, S]; outputs are those
     of `Agon.decide`. n is free: fixing it at 1 makes inference no faster.
     """
-    metadata_json = json.dumps(metadata, allow_nan=False)
     network = copy.deepcopy(network).cpu().eval()
     config = network.config
     count = 2  # torch.export takes a dimension of 1 to be constant
@@ -39,13 +38,27 @@ def export_onnx(network: Agon, path: Path, metadata: Mapping[str, Any]) -> None:
     if config.statistic_count:
         inputs["statistics"] = torch.zeros(count, config.statistic_count)
     batch = torch.export.Dim("n")
+    shapes = tuple({0: batch} for _ in inputs)
+    write_onnx(network, inputs, list(network(**inputs)), path, metadata, shapes)
+
+
+def write_onnx(
+    network: torch.nn.Module,
+    inputs: Mapping[str, Tensor],
+    output_names: list[str],
+    path: Path,
+    metadata: Mapping[str, Any],
+    dynamic_shapes: tuple[Any, ...] | None = None,
+) -> None:
+    """Any network that takes tensors like `inputs`, in their order."""
+    metadata_json = json.dumps(metadata, allow_nan=False)
     with _quiet_exporter():
         program = torch.onnx.export(
             network,
             tuple(inputs.values()),
             input_names=list(inputs),
-            output_names=list(network(**inputs)),
-            dynamic_shapes=tuple({0: batch} for _ in inputs),
+            output_names=output_names,
+            dynamic_shapes=dynamic_shapes,
             opset_version=_OPSET,
             dynamo=True,
             verbose=False,

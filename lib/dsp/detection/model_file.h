@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace Ort {
+struct Session;
+}
+
+namespace agon {
+
+//! Throws std::invalid_argument with the cause.
+void require(bool condition, const std::string& cause);
+
+//! A model's ONNX file, opened for one detector.
+class ModelFile
+{
+public:
+    static constexpr int format_version = 1;
+
+    struct Port {
+        const char* name;
+        std::vector<int64_t> shape;
+        float* values;
+    };
+
+    //! Every failure becomes one line, as std::invalid_argument, that names the file and the cause.
+    ModelFile(const std::string& path, const std::string& detector);
+    ~ModelFile();
+
+    const std::string& name() const { return d_name; }
+    //! Hands `read` the metadata, and reports its failures in the same way.
+    void configure(const std::function<void(const nlohmann::json&)>& read) const;
+    //! Any thread may call, and does all the work itself.
+    void run(const std::vector<Port>& inputs, const std::vector<Port>& outputs) const;
+
+private:
+    std::unique_ptr<Ort::Session> d_session;
+    std::string d_path, d_name;
+    nlohmann::json d_metadata;
+};
+
+} // namespace agon
