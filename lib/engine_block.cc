@@ -97,6 +97,10 @@ int EngineBlock::general_work(int noutput_items,
         end_on_failure([&] { advance(input_items[0], ninput_items[0]); });
     set_blkd_input_timer_value((d_settled ? idle_wake : input_pause).count());
     const size_t produced = release_output(output_space(noutput_items), output_items);
+    // After a call that it thinks produced nothing, the scheduler waits until the next block is out
+    // of its work(), however long that takes.
+    if (d_is_live && d_has_output)
+        detail()->d_produce_or = 1;
     return d_ended && produced == 0 ? int(WORK_DONE) : int(produced);
 }
 

@@ -41,6 +41,7 @@ def flowgraph_around(platform, block_id, values):
 
 CHANGEABLE = [
     ("agon_interference_monitor", {"false_alarm_rate": 0.01, "false_events_per_day": 1}),
+    ("agon_lrfhss_recognizer", {"offset": 1e3, "bandwidth": 39e3}),
 ]
 
 

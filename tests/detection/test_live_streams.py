@@ -4,6 +4,7 @@
 import filecmp
 import json
 import queue
+import threading
 import time
 from itertools import pairwise
 
@@ -157,6 +158,24 @@ def test_a_stall_is_reported_for_a_live_source_alone():
         station.end()
     assert live.notices()[:3] == ["carrier_found", "stalled", "resumed"]
     assert len(live.sink.data()) == 8 * SNAPSHOT
+
+
+def test_a_stuck_block_downstream_stops_nothing_at_first_and_then_is_reported():
+    class Stuck(gr.sync_block):
+        def work(self, inputs, _):
+            freed.wait(PATIENCE_S)
+            return len(inputs[0])
+
+    freed, sink, count = threading.Event(), Stuck("stuck", [np.complex64], None), 36_000_000
+    monitor, flowgraph = agon.interference_monitor(RATE_HZ, overload="skip"), gr.top_block()
+    flowgraph.connect(blocks.null_source(8), blocks.head(8, count), monitor, sink)
+    flowgraph.start()
+    wait_until(lambda: monitor.status()["stalled"])
+    assert "downstream" in monitor.status()["reason"]
+    assert monitor.nitems_read(0) >= 1 << 24
+    freed.set()
+    flowgraph.wait()
+    assert sink.nitems_read(0) == count
 
 
 def test_status_follows_the_stream():

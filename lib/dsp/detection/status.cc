@@ -3,6 +3,8 @@
 
 #include "dsp/detection/coverage.h"
 
+#include <utility>
+
 namespace agon {
 
 void Status::add(const Record& record)
@@ -15,7 +17,8 @@ void Status::add(const Record& record)
         d_samples_in += record.at("sample_count").get<uint64_t>();
         if (const Record& lost = record.at("samples_lost"); !lost.is_null())
             d_samples_lost += lost.get<uint64_t>();
-        if (!is_skip(record)) {
+        // The last result stands through a skip, but not through one after another.
+        if (std::exchange(d_after_gap, true) || !is_skip(record)) {
             d_has_data = false;
             d_reason = record.at("reason");
         }
@@ -41,6 +44,7 @@ void Status::add_result(const Record& result)
     d_interference = interference.is_null() ? std::nullopt : std::optional<bool>(interference);
     const auto count = result.at("sample_count").get<uint64_t>();
     d_samples_in += count;
+    d_after_gap = false;
     d_samples_judged += d_interference ? count : 0;
     if (d_stalled) // it is about samples from before
         return;

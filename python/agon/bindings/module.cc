@@ -8,6 +8,7 @@ void bind_detector(py::module_& m);
 void bind_event_recorder(py::module_& m);
 void bind_event_sink(py::module_& m);
 void bind_interference_monitor(py::module_& m);
+void bind_lrfhss_recognizer(py::module_& m);
 void bind_patcher(py::module_& m);
 void bind_pwvd(py::module_& m);
 
@@ -22,6 +23,7 @@ PYBIND11_MODULE(agon_python, m)
     bind_event_recorder(m);
     bind_event_sink(m);
     bind_interference_monitor(m);
+    bind_lrfhss_recognizer(m);
     bind_patcher(m);
     bind_pwvd(m);
 }

@@ -9,6 +9,7 @@ void bind_lrfhss_judge(py::module_& m);
 void bind_monitor(py::module_& m);
 void bind_patches(py::module_& m);
 void bind_pwvd(py::module_& m);
+void bind_recognizer(py::module_& m);
 
 PYBIND11_MODULE(_native, m)
 {
@@ -22,5 +23,6 @@ PYBIND11_MODULE(_native, m)
 #ifndef AGON_KERNELS_ONLY
     bind_lrfhss_judge(m);
     bind_monitor(m);
+    bind_recognizer(m);
 #endif
 }
