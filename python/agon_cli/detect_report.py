@@ -88,7 +88,7 @@ def lone_labels(records: Sequence[Record]) -> list[str]:
     # Backwards, since an event is written after the records that it is made of.
     for record in reversed(records):
         if record["type"] == "event":
-            confirmed = {each["label"]: each for each in record.get("evidence", ())}
+            confirmed |= {each["label"]: each for each in record.get("evidence", ())}
         elif record["type"] == "record":
             lines += [
                 f"At {seconds(record['sample_start'] / rate_hz)}, {label} in one record only, "

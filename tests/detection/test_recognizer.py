@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from gnuradio import agon, blocks
 
@@ -132,7 +133,7 @@ def test_nan_is_one_gap_and_the_records_around_it_are_judged():
     assert_tiles(records, len(samples))
     (gap,) = of_type(records, "gap")
     assert 49_000 < gap["samples_lost"] == gap["sample_count"] < 49_000 + 2 * 16384
-    assert [each["labels"] for each in of_type(records, "record")] == [["tone"]] * 4
+    assert ["tone" in each["labels"] for each in of_type(records, "record")] == [True] * 4
     assert len(of_type(records, "event")) == 2
 
 
@@ -204,6 +205,24 @@ def test_the_command_prints_writes_and_annotates(tmp_path):
         refused = recognize(path, *arguments)
         assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
         assert complaint in refused.stderr
+
+
+def test_an_unsure_label_needs_two_records_and_a_sure_one_does_not(tmp_path):
+    model = onnx.load(agon.model_path("lrfhss"))
+    (entry,) = [each for each in model.metadata_props if "thresholds" in each.value]
+    entry.value = json.dumps(json.loads(entry.value) | {"thresholds": [0] + [1] * 6})
+    onnx.save(model, tmp_path / "eager.onnx")  # sees a tone in every record
+    path = write_sigmf(tmp_path / "noise", [uplink(2)], RATE_HZ)
+    one, two = (
+        recognize(path, "--model", tmp_path / "eager.onnx", "--count", str(count)).stdout
+        for count in (RECORD, 2 * RECORD)
+    )
+    assert "0 events; 1 record flagged" in one and "tone in one record only" in one
+    assert "1 event; 2 records flagged" in two and "one record only" not in two
+
+    records = records_of(uplink(1, tone=[0], band=[0]))
+    assert of_type(records, "record")[0]["probability"] >= 0.99
+    assert spans(records, "event") == [(0, 1)]
 
 
 def test_a_real_frame_shorter_than_a_record_is_one_record(test_data):
