@@ -122,7 +122,8 @@ def closing_lines(summary: Record) -> Iterator[str]:
     )
     reasons = sorted(summary["samples_not_judged"].items(), key=lambda pair: -pair[1])
     for carrier in summary["carriers"]:
-        yield f"Watched {_carrier(carrier, rate_hz)}. Only one carrier is watched at a time."
+        watched = describe_carrier(carrier, rate_hz)
+        yield f"Watched {watched}. Only one carrier is watched at a time."
     if channel := summary.get("channel"):
         width, center = _scaled(channel["bandwidth_hz"], "Hz"), channel["center_hz"]
         yield f"Watched an LR-FHSS channel {width} wide at {_frequency(center, rate_hz)}."
@@ -172,7 +173,7 @@ def _findings(summary: Record) -> Iterator[str]:
             yield "The profile is for another carrier, and was not applied."
 
 
-def _carrier(carrier: Record, rate_hz: float) -> str:
+def describe_carrier(carrier: Record, rate_hz: float) -> str:
     place = f"at {_frequency(carrier['center_hz'], rate_hz)}"
     if not carrier["modulation"]:
         width = _scaled(carrier["bandwidth_hz"], "Hz")

@@ -15,8 +15,7 @@ from agon_dsp.recordings.timeline import EARLIEST_DATE_S
 
 from . import options
 from .carrier_probe import locked_snapshots, searched_samples
-from .detect_report import Record
-from .detect_report import _carrier as describe_carrier
+from .detect_report import Record, describe_carrier
 
 # The default, then the shortest, which a brief recording of a slow carrier may still fill.
 _SNAPSHOT_SYMBOLS = (6554, 819)

@@ -13,9 +13,7 @@ from typing import IO, Any
 from agon_dsp.recordings.folders import is_named_like_a_recording
 
 from .. import detectors, options
-from ..detect_report import Record
-from ..detect_report import _counted as counted
-from ..detect_report import _share as share
+from ..detect_report import Record, counted, share
 from .archive import Entry, entries_of
 from .cluster import Cluster
 from .journal import Journal
