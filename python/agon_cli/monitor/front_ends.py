@@ -98,7 +98,8 @@ class Usrp(FrontEnd):
         stream = uhd.stream_args(cpu_format="fc32", channels=[channel])
         self.source = usrp = uhd.usrp_source(arguments.uhd, stream)
         usrp.set_samp_rate(arguments.rate)
-        usrp.set_center_freq(uhd.tune_request(arguments.center, arguments.lo_offset or 0.0), 0)
+        lo_offset = [arguments.lo_offset] if arguments.lo_offset else []  # else UHD's own policy
+        usrp.set_center_freq(uhd.tune_request(arguments.center, *lo_offset), 0)
         if arguments.antenna is not None:
             usrp.set_antenna(_antenna(arguments.antenna, usrp.get_antennas(0)), 0)
         if arguments.gain is not None:
