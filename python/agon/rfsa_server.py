@@ -78,7 +78,8 @@ class RemoteAnalyser(Analyser):
             reply = self._fetch(request, timeout=_CALL_TIMEOUT_S)
         except grpc.RpcError as error:
             code = dict(error.trailing_metadata() or ()).get("ni-error")
-            raise AnalyserError(error.details() or error.code().name, int(code) if code else None) from error
+            description = error.details() or error.code().name
+            raise AnalyserError(description, int(code) if code else None) from error
         if reply.status < 0:
             raise AnalyserError("the fetch failed", reply.status)
         count = nirfsa_pb2.WaveformInfo.FromString(reply.wfm_info).actual_samples

@@ -12,6 +12,7 @@ import time
 import urllib.request
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 import zmq
 from gnuradio import gr, zeromq
@@ -111,6 +112,17 @@ def test_a_signal_closes_the_open_event_of_a_stalled_stream(tmp_path, sender, nu
         assert run.finish(number) == 0
     assert_closed_one_event(run)
     assert run.records()[-1]["samples_in"] == len(open_event_capture())
+
+
+def test_the_recogniser_names_a_tone_on_a_stream(tmp_path, sender):
+    rate_hz, record_samples = 156_250, 327_680
+    samples = noise(record_samples + 4096)
+    samples += 2 * np.exp(2j * np.pi * 20_300 / rate_hz * np.arange(len(samples)))
+    with monitoring_stream(tmp_path, sender, "--detector", "lrfhss", "--rate", rate_hz) as run:
+        send(sender, samples)
+        run.wait_for(lambda: run.records("event_start"))
+        assert run.finish() == 0
+    assert [event["labels"] for event in run.records("event")] == [["tone"]]
 
 
 def test_a_signal_ends_a_replay(tmp_path, recording):
@@ -223,7 +235,8 @@ def test_it_ends_when_its_only_reader_leaves(recording):
         ("--zmq 127.0.0.1:{port} --rate 1M --gain 0", "--gain does not apply"),
         ("--rfsa PXI1Slot2 --rate 1M", "--center"),
         ("REC --rate 1M --heartbeat nan", "seconds"),
-        ("REC --rate 1M --jsonl REC", "other than records"),
+        ("REC --rate 1M --jsonl REC", "named like a recording"),
+        ("REC --rate 1M --jsonl link", "other than records"),
         ("REC --rate 1M --jsonl missing/log.jsonl", "No such file"),
         ("REC --rate 1M --publish {port}", "already in use"),
         ("REC --rate 1M --metrics {port}", "already in use"),
@@ -231,6 +244,7 @@ def test_it_ends_when_its_only_reader_leaves(recording):
 )
 def test_bad_input_gets_one_line(tmp_path, line, cause):
     noise(100).tofile(path := tmp_path / "noise.cf32")
+    (tmp_path / "link").symlink_to(path)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         words = line.replace("REC", path.name).format(port=taken.getsockname()[1]).split()
         result = agon("monitor", *words, cwd=tmp_path)

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from gnuradio import agon
 
 import rfsa_stand_in as ni
 from agon_dsp import _native
@@ -64,8 +65,6 @@ def test_a_usrp_behind_an_inverting_lnb(tmp_path, isolated):
 
 
 def upright_records():
-    from gnuradio import agon
-
     engine = _native.Monitor(1e6, agon.model_path("field"))
     return engine.feed(open_event_capture()) + engine.finish()
 

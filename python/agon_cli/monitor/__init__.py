@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .. import detectors, options, window
-from .address import address
+from .address import address, endpoint
 
 _RADIOS = ("uhd", "soapy", "rfsa")
 _LIVE_SOURCES = (*_RADIOS, "zmq")
@@ -40,17 +40,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--uhd", metavar="ARGS", help="a USRP: addr=192.168.10.2, resource=RIO0, or '' for any")
     add("--soapy", metavar="ARGS", help="a SoapySDR radio, such as driver=rtlsdr")
     add("--rfsa", metavar="RESOURCE", help="an NI PXIe analyser, such as PXI1Slot2")
-    add("--zmq", metavar="ADDRESS", help="a flowgraph's ZMQ PUB Sink, such as tcp://host:5555")
+    add("--zmq", type=endpoint, metavar="ADDRESS", help="a ZMQ PUB Sink, such as tcp://host:5555")
     options.add_reading_arguments(parser)
 
     radio = parser.add_argument_group("radio")
     add = radio.add_mutually_exclusive_group().add_argument
-    add("--gain", type=_level, metavar="DB", help="for an analyser, a reference level of -DB dBm")
-    add("--reference-level", type=_level, metavar="DBM", help="an analyser's (default: 0)")
+    add(
+        "--gain",
+        type=_level,
+        metavar="DB",
+        help="receive gain; for an analyser, a reference level of -DB dBm",
+    )
+    add(
+        "--reference-level",
+        type=_level,
+        metavar="DBM",
+        help="the strongest input that an analyser expects (default: 0)",
+    )
     add = radio.add_argument
     add("--antenna", metavar="NAME", help="such as RX2; for an analyser, its port")
     add("--lo-offset", type=options.frequency, metavar="HZ", help="move a USRP's LO leakage away")
-    add("--rfsa-server", metavar="HOST[:PORT]", help="NI's gRPC Device Server (default: none)")
+    add(
+        "--rfsa-server",
+        metavar="HOST[:PORT]",
+        help="NI's gRPC Device Server (default: the local driver)",
+    )
     add("--rfsa-session", metavar="NAME", help="lets a new run take over a killed run's session")
     add("--rfsa-options", metavar="TEXT", help="an NI-RFSA option string")
     add("--stall-limit", type=_seconds, metavar="S", help="fail once a stall has lasted this long")
@@ -59,12 +73,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output (ports are on loopback without a HOST)").add_argument
     add("--jsonl", default="-", metavar="FILE", help="append records (default: standard output)")
     add("--snapshots", action="store_true", help="add a record for every decision")
-    add("--heartbeat", type=_seconds, default=10.0, metavar="S", help="its period (default: 10)")
+    add(
+        "--heartbeat",
+        type=_seconds,
+        default=10.0,
+        metavar="S",
+        help="seconds between heartbeat records (default: 10)",
+    )
     add("--publish", type=address, metavar="[HOST:]PORT", help="publish records over ZeroMQ")
     add("--metrics", type=address, metavar="[HOST:]PORT", help="serve Prometheus metrics")
     add("--record", metavar="FOLDER", help="save the IQ around each event as SigMF")
-    add("--record-before", type=float, default=1.0, metavar="S", help="lead-in (default: 1)")
-    add("--record-budget", type=float, default=2000.0, metavar="MB", help="of disk (default: 2000)")
+    add(
+        "--record-before",
+        type=float,
+        default=1.0,
+        metavar="S",
+        help="seconds to save from before each event (default: 1)",
+    )
+    add(
+        "--record-budget",
+        type=float,
+        default=2000.0,
+        metavar="MB",
+        help="disk space for --record; the oldest make room (default: 2000)",
+    )
     add("--gui", action="store_true", help="open the live display")
 
 

@@ -25,3 +25,8 @@ def address(text: str) -> Address:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"{text!r} is not an address; write PORT or HOST:PORT")
+
+
+def endpoint(text: str) -> str:
+    """A ZeroMQ endpoint to connect to: an ``address``, or one of another transport."""
+    return text if "://" in text and not text.startswith("tcp://") else f"tcp://{address(text)}"

@@ -161,7 +161,7 @@ class ZmqStream(FrontEnd):
         import zmq
         from gnuradio import zeromq
 
-        self.name = arguments.zmq if "://" in arguments.zmq else f"tcp://{arguments.zmq}"
+        self.name = arguments.zmq
         # Both subscribe now, so that the chosen one has that first message too.
         self.source, self._tagged_source = (
             zeromq.sub_source(_ITEM_BYTES, 1, self.name, pass_tags=tags) for tags in (False, True)

@@ -7,6 +7,9 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+
+from agon_dsp.recordings.folders import is_named_like_a_recording
 
 STANDARD_OUTPUT = "-"
 
@@ -23,6 +26,8 @@ class RecordLog:
     """
 
     def __init__(self, path: str, notify: Callable[[str, str], None]) -> None:
+        if is_named_like_a_recording(Path(path)):
+            raise ValueError(f"{path} is named like a recording; give --jsonl another file")
         self._path = path
         self._name = "standard output" if path == STANDARD_OUTPUT else path
         self._notify = notify

@@ -8,6 +8,7 @@ import select
 import threading
 import time
 from collections.abc import Callable
+from typing import Any
 
 from gnuradio import agon, gr
 
@@ -31,7 +32,7 @@ class Watch:
     ) -> None:
         self._front_end, self._reporter, self._should_stop = front_end, reporter, should_stop
         self._stall_limit_s, self._count = arguments.stall_limit, arguments.count
-        stream = {
+        stream: dict[str, Any] = {
             "center_freq": front_end.center_hz,
             "first_sample": front_end.first_sample,
             "overload": "skip" if front_end.is_live else "wait",
