@@ -8,6 +8,7 @@ import logging
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,11 +95,21 @@ def run_detector(
     arguments: argparse.Namespace, recording: "Recording", sinks: list[Any]
 ) -> tuple[Any, bool]:
     """Return the detector's block, and whether the user cut the run short."""
+    return run_block(recording, detectors.settings_from(arguments), sinks, play)
+
+
+def run_block(
+    recording: "Recording",
+    settings: dict[str, Any],
+    sinks: list[Any],
+    player: Callable[[Any, Any], bool],
+) -> tuple[Any, bool]:
+    """The same, given ``make_block``'s keywords and what stands for ``play``."""
     from gnuradio import agon, gr
 
     source = agon.recording_source(recording)
     monitor = detectors.make_block(
-        recording.sample_rate_hz, first_sample=recording.start, **detectors.settings_from(arguments)
+        recording.sample_rate_hz, first_sample=recording.start, **settings
     )
     flowgraph = gr.top_block()
     flowgraph.connect(source, monitor)
@@ -109,7 +120,7 @@ def run_detector(
     for block in (monitor, *sinks):
         block.set_print_error(False)
 
-    interrupted = play(flowgraph, source)
+    interrupted = player(flowgraph, source)
     _raise_first_error(source, monitor, *sinks)
     return monitor, interrupted
 

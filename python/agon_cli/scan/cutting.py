@@ -11,7 +11,7 @@ from .joining import agree, joined
 from .pieces import Job, decision_samples, examine
 
 # Decisions that a piece reads beyond each cut: enough to lock, and to raise or clear an event.
-_OVERLAP_DECISIONS = {"agon": 64, "lrfhss": 2}
+_OVERLAP_DECISIONS = {"agon": 64, "lrfhss": 3}
 # Each piece parses the metadata again, and that of some containers grows with their length.
 _MOST_PIECES = 1024
 

@@ -27,24 +27,22 @@ def agree(earlier: Record, later: Record) -> bool:
 
 def joined(pieces: Sequence[Record]) -> list[Record]:
     """Events, notices and gaps in order of position, and then the summary."""
-    records: list[Record] = []
-    last_event: Record | None = None
+    events: list[Record] = []
+    others: list[Record] = []
     for piece in pieces:
-        # Only an event that the pieces before left open can go on in this one.
-        open_event, last_event = last_event, None
-        for record in map(dict, piece["records"]):
-            if record["type"] != "event":
-                records.append(record)
-            elif open_event and record["sample_start"] < _end(open_event):
-                open_event.update(_merged(open_event, record))
-                last_event = open_event
-            else:
-                records.append(last_event := record)
-    records.sort(key=lambda record: record["sample_start"])
-    events = [record for record in records if record["type"] == "event"]
-    for number, event in enumerate(events, 1):
-        event["id"] = number
-    return [*records, _summary(pieces, len(events))]
+        records = [dict(record) for record in piece["records"]]
+        earlier_count, ids = len(events), {}
+        for event in (record for record in records if record["type"] == "event"):
+            own_id = event["id"]
+            # Only the last event of the pieces before can go on in this one.
+            if events and len(events) == earlier_count and event["sample_start"] < _end(events[-1]):
+                event = _merged(events.pop(), event)
+            events.append(event)
+            ids[own_id] = event["id"] = len(events)
+        for record in (record for record in records if record["type"] != "event"):
+            others.append(record | {"id": ids.get(record["id"])} if "id" in record else record)
+    in_order = sorted(others + events, key=lambda record: record["sample_start"])
+    return [*in_order, _summary(pieces, len(events))]
 
 
 def _end(record: Record) -> int:
@@ -57,9 +55,12 @@ def _merged(earlier: Record, later: Record) -> Record:
     first = min(earlier, later, key=lambda part: part["sample_start"])
     merged |= {key: first[key] for key in ("sample_start", "time", "raised_at") if key in first}
     merged["sample_count"] = max(_end(earlier), _end(later)) - first["sample_start"]
+    if "kind" not in merged:  # LR-FHSS, whose boxes enclose their evidence
+        for key, pick in (("freq_lower_hz", min), ("freq_upper_hz", max), ("probability", max)):
+            if None not in (both := (earlier.get(key), later.get(key))):
+                merged[key] = pick(both)
     if "labels" in merged:
         merged["labels"] = list(dict.fromkeys(earlier["labels"] + later["labels"]))
-    if "evidence" in merged:
         by_label: dict[str, Record] = {}
         for each in earlier["evidence"] + later["evidence"]:
             known = by_label.get(each["label"])

@@ -2,19 +2,18 @@
 """What a worker does: plan how to cut a recording, and examine one piece of it."""
 
 import json
-import logging
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 from agon_dsp.recordings import Recording, open_recording
+from agon_lab.lrfhss import RECORD_S
 
-from .. import detectors
 from ..carrier_probe import locked_snapshots
+from ..detect import run_block
 from ..detect_report import Record
 
-_LRFHSS_RECORD_S = 2.097152
 _UNLOCKED_SNAPSHOT_SAMPLES = 16384
 
 
@@ -36,7 +35,7 @@ def decision_samples(job: Job) -> int:
     """The length of a snapshot or an LR-FHSS record, so that cuts can fall between them."""
     recording = job.open(job.start, job.stop)
     if job.settings["detector"] == "lrfhss":
-        return round(_LRFHSS_RECORD_S * recording.sample_rate_hz)
+        return round(RECORD_S * recording.sample_rate_hz)
     names = {"offset": "offset_hz", "symbol_rate": "symbol_rate_hz"}
     names["snapshot_symbols"] = "snapshot_symbols"
     choice = {names[name]: value for name, value in job.settings.items() if name in names}
@@ -49,33 +48,19 @@ def examine(job: Job, start: int, stop: int, overlap: int) -> Record:
 
     ``seams`` holds the detector's state at those two samples, for the neighbours to be held to.
     """
+    from gnuradio import agon
+
     recording = job.open(max(job.start, start - overlap), min(job.stop, stop + overlap))
     piece: Record = {"records": [], "judged": 0, "flagged": 0, "not_judged": Counter()}
     piece["seams"] = [{"in_event": False, "judged": False, "symbol_rate": None} for _ in range(2)]
     with tempfile.NamedTemporaryFile("r", encoding="utf-8", suffix=".jsonl") as lines:
-        piece["summary"] = _run_detector(recording, job.settings, lines.name)
+        sinks = [agon.event_sink(lines.name, snapshots=True)]
+        block, _ = run_block(recording, job.settings, sinks, lambda graph, _: bool(graph.run()))
+        piece["summary"] = block.summary()
         for line in lines:
             if (record := json.loads(line))["type"] not in ("summary", "event_start"):
                 _take(piece, record, start, stop)
     return piece
-
-
-def _run_detector(recording: Recording, settings: dict[str, Any], output: str) -> Record:
-    from gnuradio import agon, gr
-
-    source = agon.recording_source(recording)
-    block = detectors.make_block(recording.sample_rate_hz, first_sample=recording.start, **settings)
-    sink = agon.event_sink(output, snapshots=True)
-    # A failure is reported once, by the command.
-    logging.getLogger(type(source).__module__).disabled = True
-    block.set_print_error(False)
-    sink.set_print_error(False)
-    flowgraph = gr.top_block()
-    flowgraph.connect(source, block, sink)
-    flowgraph.run()
-    if error := source.error or block.error or sink.error:
-        raise RuntimeError(str(error))
-    return dict(block.summary())
 
 
 def _take(piece: Record, record: Record, start: int, stop: int) -> None:
