@@ -55,6 +55,7 @@ void IqBlock::restart()
         d_feed = std::make_shared<::agon::LiveFeed>(d_engine, d_settings.sample_rate_hz);
     d_feed->keep_from(0);
     d_stream = ::agon::StreamState(d_settings.sample_rate_hz, d_settings.center_hz);
+    show_stream();
     d_records.clear();
     d_stalled = false;
 }
@@ -93,6 +94,26 @@ void IqBlock::set_center_freq(std::optional<double> center_freq)
     });
 }
 
+std::string IqBlock::tuning() const
+{
+    const std::lock_guard lock(d_tuning_mutex);
+    return d_tuning.dump();
+}
+
+void IqBlock::show_tuning(const ::agon::Record& fields)
+{
+    const std::lock_guard lock(d_tuning_mutex);
+    d_tuning.update(fields);
+}
+
+void IqBlock::show_stream()
+{
+    const auto center_hz = d_stream.center_hz();
+    show_tuning({ { "sample_rate", d_stream.sample_rate_hz() },
+                  { "center_hz", center_hz ? ::agon::Record(*center_hz) : ::agon::Record() },
+                  { "first_sample", d_settings.first_sample } });
+}
+
 void IqBlock::take(const void* items, size_t count, const std::vector<tag_t>& tags)
 {
     if (std::exchange(d_stalled, false))
@@ -112,6 +133,7 @@ void IqBlock::mark(const ::agon::StreamMark& mark)
 {
     d_stream.apply(d_feed->input().end(), mark);
     d_newest_rate_hz = d_stream.sample_rate_hz();
+    show_stream();
     apply([engine = d_engine, mark](::agon::Records& records) { engine->mark(mark, records); });
     publish_records();
 }

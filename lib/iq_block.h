@@ -26,6 +26,7 @@ public:
     bool stop() override;
     void set_samp_rate(double samp_rate) override;
     void set_center_freq(std::optional<double> center_freq) override;
+    std::string tuning() const override;
 
 protected:
     IqBlock(const ::agon::StreamSettings& settings, bool hold, const std::string& overload);
@@ -37,6 +38,8 @@ protected:
     void apply(::agon::Feed::Change change) { d_feed->apply(std::move(change), d_records); }
     /// As the last setter or tag left it. Any thread may call.
     double sample_rate_hz() const { return d_newest_rate_hz; }
+    /// Sets fields of tuning(). Any thread may call.
+    void show_tuning(const ::agon::Record& fields);
 
 private:
     // Reconfiguring a flowgraph must not cost an open event, held IQ or a learned profile.
@@ -51,6 +54,7 @@ private:
 
     void ask_for_input_buffer();
     void mark(const ::agon::StreamMark& mark);
+    void show_stream();
     bool publish_records();
     void check_for_stall();
     void publish_notice(const char* name, const char* message, uint64_t position);
@@ -59,6 +63,8 @@ private:
     const uint64_t d_most_held;
     ::agon::StreamState d_stream; ///< at the newest sample, which a live engine has yet to reach
     std::atomic<double> d_newest_rate_hz;
+    mutable std::mutex d_tuning_mutex;
+    ::agon::Record d_tuning;
     std::shared_ptr<::agon::StreamEngine> d_engine;
     std::shared_ptr<::agon::Feed> d_feed; ///< the engine itself, unless the block is live
     ::agon::Records d_records;

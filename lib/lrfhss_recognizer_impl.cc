@@ -19,6 +19,7 @@ public:
           d_settings(settings)
     {
         restart();
+        show_channel();
     }
 
     void set_channel(double offset, double bandwidth) override
@@ -27,6 +28,7 @@ public:
         defer([this, offset, bandwidth] {
             d_settings.offset_hz = offset;
             d_settings.bandwidth_hz = bandwidth;
+            show_channel();
             apply([recognizer = d_recognizer, offset, bandwidth](::agon::Records& records) {
                 recognizer->set_channel(offset, bandwidth, records);
             });
@@ -34,6 +36,12 @@ public:
     }
 
 private:
+    void show_channel()
+    {
+        show_tuning(
+            { { "offset_hz", d_settings.offset_hz }, { "bandwidth_hz", d_settings.bandwidth_hz } });
+    }
+
     std::shared_ptr<::agon::StreamEngine> make_engine(const ::agon::StreamSettings& stream) override
     {
         static_cast<::agon::StreamSettings&>(d_settings) = stream;

@@ -26,6 +26,8 @@ public:
     virtual void set_samp_rate(double samp_rate) = 0;
     /// None changes nothing.
     virtual void set_center_freq(std::optional<double> center_freq) = 0;
+    /// As JSON: the rate and centre that setters and tags have left, and the first sample.
+    virtual std::string tuning() const = 0;
 };
 
 /// The controls of a block that judges snapshots. Any thread may call.

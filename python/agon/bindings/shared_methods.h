@@ -79,6 +79,13 @@ void def_iq_reporter(Class& block)
             [](Block& self, std::optional<double> hz) { self.set_center_freq(hz); },
             py::arg("center_freq"))
         .def(
+            "tuning",
+            [](const Block& self) {
+                return py::module_::import("json").attr("loads")(self.tuning());
+            },
+            "A dict of sample_rate, center_hz and first_sample, as setters and tags have left "
+            "them; for LR-FHSS also the channel's offset_hz and bandwidth_hz.")
+        .def(
             "end",
             [](Block& self) {
                 if (const auto detail = self.detail())
