@@ -10,20 +10,10 @@ parameters:
   dtype: enum
   options: [agon, lrfhss]
   option_labels: [Interference Monitor, LR-FHSS Recognizer]
-  hide: part
 - id: detector
   label: Detector's Block ID
   dtype: name
   default: agon_interference_monitor_0
-- id: samp_rate
-  label: Sample Rate (Hz)
-  dtype: real
-  default: samp_rate
-- id: center_freq
-  label: Centre (Hz)
-  dtype: raw
-  default: None
-  hide: part
 - id: history_s
   label: History (s)
   dtype: real
@@ -32,16 +22,6 @@ parameters:
   label: Frame Rate (Hz)
   dtype: real
   default: '10'
-  hide: part
-- id: band
-  label: Band Shown (Hz)
-  dtype: raw
-  default: None
-  hide: ${ 'part' if type == 'lrfhss' else 'all' }
-- id: first_sample
-  label: First Sample
-  dtype: int
-  default: '0'
   hide: part
 - id: calibration_snapshots
   label: Snapshots to Learn From
@@ -71,6 +51,7 @@ parameters:
 inputs:
 - domain: stream
   dtype: complex
+  hide: ${ type != 'lrfhss' }
 - domain: message
   id: results
   hide: ${ type != 'lrfhss' }
@@ -78,11 +59,8 @@ inputs:
   id: events
 
 asserts:
-- "${ samp_rate > 0  # Sample Rate must be above 0 }"
 - "${ history_s > 0  # History must be above 0 }"
 - "${ 1 <= frame_rate <= 60  # Frame Rate must be from 1 to 60 }"
-- "${ band is None or band[0] < band[1]  # Band Shown is None or (lower, upper) }"
-- "${ first_sample >= 0  # First Sample cannot be negative }"
 - "${ 3 <= calibration_snapshots <= 20000  # a profile takes 3 to 20000 snapshots }"
 
 templates:
@@ -90,32 +68,23 @@ templates:
   make: |-
     agon.qt_monitor(
         self.${detector},
-        ${samp_rate},
-        ${center_freq},
         history_s=${history_s},
         frame_rate=${frame_rate},
-        band=${band},
-        first_sample=${first_sample},
         calibration_snapshots=${calibration_snapshots},
         profile_path=${profile_path},
         fixed_gain=${fixed_gain})
     ${gui_hint() % 'self.{}.widget'.format(id)}
-  callbacks:
-  - set_samp_rate(${samp_rate})
-  - set_center_freq(${center_freq})
 
 documentation: |-
   Shows what an Interference Monitor or an LR-FHSS Recognizer finds: one state (clean, interference, no carrier, no data), the spectrum with what lies under the carrier, a time-frequency picture with events boxed, the constellation or the LR-FHSS labels, probability and INR over time, and a list of events. It draws at a fixed rate, and the stream never waits for it.
 
-  Input: the detector's IQ output. Its rx_rate and rx_freq tags override Sample Rate and Centre.
-  events, and for LR-FHSS results: the detector's ports of those names.
+  events: the detector's port of that name.
+  Input and results, for LR-FHSS only: the recognizer's IQ output, and its results.
 
   Detector: which of the two is shown.
-  Detector's Block ID: the ID in that block's properties. Spectra and the state are fetched from it.
-  Sample Rate, Centre, First Sample: as in the detector.
+  Detector's Block ID: the ID in that block's properties. Spectra, the state, the sample rate and the centre are fetched from it.
   History: the length of the time axis.
   Frame Rate: drawings a second.
-  Band Shown: for LR-FHSS, (lower, upper), from the centre. None shows all that is sampled.
 
   The Calibrate button learns a profile while the link is clean, and puts it in force; far weaker interference is then found.
   Snapshots to Learn From: 200 give full sensitivity in each snapshot.

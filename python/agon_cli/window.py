@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-_LONGEST_HISTORY_S = 30
+_LONGEST_HISTORY_S = 30.0
 _SIZE = (1280, 760)
 
 
@@ -21,8 +21,6 @@ def show(
     flowgraph: Any,
     source: Any,
     detector_block: Any,
-    rate_hz: float,
-    center_hz: float | None = None,
     *,
     title: str = "",
     run: Callable[[], None] | None = None,
@@ -40,11 +38,10 @@ def show(
     from PyQt5 import QtCore, QtWidgets
 
     application = QtWidgets.QApplication.instance() or QtWidgets.QApplication(["agon"])
-    settings: dict[str, float] = {"history_s": _LONGEST_HISTORY_S}
+    history_s = _LONGEST_HISTORY_S
     if recording := getattr(source, "recording", None):
-        length_s = min(recording.sample_count / rate_hz, _LONGEST_HISTORY_S)
-        settings = {"history_s": length_s, "first_sample": recording.start}
-    display = agon.qt_monitor(detector_block, rate_hz, center_hz, **settings)
+        history_s = min(recording.sample_count / recording.sample_rate_hz, history_s)
+    display = agon.qt_monitor(detector_block, history_s=history_s)
     display.connect_in(flowgraph)
     window = display.widget
     window.setWindowTitle(f"{title} – Agon" if title else "Agon")

@@ -7,7 +7,6 @@ import os
 import queue
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -16,6 +15,9 @@ from gnuradio.agon.display.history import COLUMNS, ROWS, History
 
 from flowgraphs import source_of, tag
 from simulated_links import RATE_HZ, SNAPSHOT, capture, noise
+from simulated_uplinks import RATE_HZ as UPLINK_RATE_HZ
+from simulated_uplinks import RECORD, TONE_HZ, uplink
+from waiting import wait_until
 
 pytestmark = pytest.mark.usefixtures("qt")
 
@@ -40,7 +42,7 @@ def live(tmp_path):
     """A running flowgraph, and a function that feeds it until the panel meets a condition."""
     feeder, monitor, flowgraph = Feeder(), agon.interference_monitor(RATE_HZ), gr.top_block()
     display = agon.qt_monitor(
-        monitor, RATE_HZ, history_s=1, calibration_snapshots=8, profile_path=tmp_path / "dish.json"
+        monitor, history_s=1, calibration_snapshots=8, profile_path=tmp_path / "dish.json"
     )
     flowgraph.connect(feeder, monitor)
     display.connect_in(flowgraph)
@@ -48,11 +50,7 @@ def live(tmp_path):
 
     def feed(samples, until):
         feeder.arrays.put(samples)
-        deadline_s = time.monotonic() + 60
-        while not until():
-            assert time.monotonic() < deadline_s, display.widget.banner.detail.text()
-            time.sleep(0.01)
-            display.widget.refresh()
+        wait_until(lambda: display.widget.refresh() or until())
 
     yield display.widget, feed
     feeder.arrays.put(None)
@@ -67,7 +65,7 @@ def rows_of(panel):
 def played(samples, tags=(), first_sample=0):
     """The panel after a whole run, during which it never drew."""
     monitor = agon.interference_monitor(RATE_HZ, first_sample=first_sample)
-    display = agon.qt_monitor(monitor, RATE_HZ, history_s=1, first_sample=first_sample)
+    display = agon.qt_monitor(monitor, history_s=1)
     flowgraph = gr.top_block()
     flowgraph.connect(source_of(samples, tags), monitor)
     display.connect_in(flowgraph)
@@ -136,7 +134,7 @@ def test_unusable_samples_are_drawn_without_error_and_not_as_clean(value):
 def test_a_display_that_nobody_keeps_does_not_crash_the_flowgraph():
     monitor, flowgraph = agon.interference_monitor(RATE_HZ), gr.top_block()
     flowgraph.connect(source_of(capture()), monitor)
-    agon.qt_monitor(monitor, RATE_HZ).connect_in(flowgraph)
+    agon.qt_monitor(monitor).connect_in(flowgraph)
     gc.collect()
     flowgraph.run()
     assert monitor.summary()["events"] == 2
@@ -156,11 +154,11 @@ def test_history_keeps_a_tone_through_scrolling_and_a_move_of_the_band():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"history_s": 0}, {"frame_rate": 0}, {"calibration_snapshots": 1}, {"band": (1, 0)}],
+    [{"history_s": 0}, {"frame_rate": 0}, {"calibration_snapshots": 1}],
 )
 def test_bad_settings_are_refused(settings):
     with pytest.raises(ValueError):
-        agon.qt_monitor(agon.interference_monitor(RATE_HZ), RATE_HZ, **settings)
+        agon.qt_monitor(agon.interference_monitor(RATE_HZ), **settings)
 
 
 def test_qt_is_loaded_only_by_the_display_which_asks_for_an_application():
@@ -168,8 +166,28 @@ def test_qt_is_loaded_only_by_the_display_which_asks_for_an_application():
 import sys
 from gnuradio import agon
 print([name for name in sys.modules if "qt" in name.lower() and "gnuradio.agon" not in name])
-agon.qt_monitor(agon.interference_monitor(1e6), 1e6)
+agon.qt_monitor(agon.interference_monitor(1e6))
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stdout == "[]" + os.linesep
     assert "needs a QApplication" in result.stderr.splitlines()[-1]
+
+
+def test_an_uplink_is_shown_with_its_labels():
+    recognizer, flowgraph = agon.lrfhss_recognizer(2 * UPLINK_RATE_HZ), gr.top_block()
+    display = agon.qt_monitor(recognizer, history_s=7)
+    tags = [tag(0, "rx_rate", float(UPLINK_RATE_HZ)), tag(0, "rx_freq", 868e6)]
+    flowgraph.connect(source_of(uplink(3, tone=(1, 2)), tags), recognizer)
+    display.connect_in(flowgraph)
+    flowgraph.run()
+    (panel := display.widget).refresh()
+
+    assert rows_of(panel)[0][2] == "tone" and panel.calibrate_button.isHidden()
+    (box, label), history = panel.view.time_frequency.boxes[0], panel.history
+    assert label.toPlainText() == "tone" and box.rect().contains(2 * RECORD, 868e6 + TONE_HZ)
+    before, during = (history.columns(k * RECORD, (k + 0.9) * RECORD) for k in (0, 2))
+    rise_db = history.picture_db[during].mean(axis=0) - history.picture_db[before].mean(axis=0)
+    peak_hz = np.linspace(*history.band_hz, ROWS)[np.nanargmax(rise_db)]
+    assert peak_hz == pytest.approx(868e6 + TONE_HZ, abs=1e3)
+    assert history.probability[before].max() < 0.5 < history.probability[during].min()
+    assert max(panel.view.side.bars.opts["width"]) > 0.9

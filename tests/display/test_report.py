@@ -16,6 +16,8 @@ from agon_lab.simulation.interferers import draw_interferer
 from agon_lab.simulation.link import Link, simulate
 from agon_lab.simulation.transmitter import Carrier
 from simulated_links import RATE_HZ, SNAPSHOT, capture, noise
+from simulated_uplinks import RATE_HZ as UPLINK_RATE_HZ
+from simulated_uplinks import uplink
 
 
 class Page(HTMLParser):
@@ -128,3 +130,11 @@ def test_only_an_earlier_report_is_replaced(link, tmp_path, capsys):
         assert main(["report", str(link), "--output", str(output)]) == 1
         assert "give --output another file" in capsys.readouterr().err
         assert before == (output.is_file() and output.read_bytes())
+
+
+def test_an_uplink_has_its_labels_boxed(tmp_path):
+    path = write_sigmf(tmp_path / "up", [uplink(3, tone=(1, 2), band=(2,))], UPLINK_RATE_HZ, 868e6)
+    page = report(path, "--detector", "lrfhss")
+    assert page.headline == "Interference found: 1 event"
+    assert {"tone", "band"} <= {each["text"].strip() for each in page.find("text", "event")}
+    assert "Mean spectrum" in page.text and "cancel" not in page.text

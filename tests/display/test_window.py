@@ -16,13 +16,13 @@ from simulated_links import RATE_HZ, capture
 
 @pytest.fixture
 def parts(qt, tmp_path, monkeypatch):
-    """A flowgraph with endless interference, its source, its monitor and its rate."""
+    """A flowgraph with endless interference, its source and its monitor."""
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
     path = write_sigmf(tmp_path / "link", [capture(bursts=((4, 60),))], RATE_HZ)
     source, monitor = agon.recording_source(path, repeat=True), agon.interference_monitor(RATE_HZ)
     flowgraph = gr.top_block()
     flowgraph.connect(source, monitor, agon.event_sink(tmp_path / "records.jsonl"))
-    return flowgraph, source, monitor, RATE_HZ
+    return flowgraph, source, monitor
 
 
 @pytest.mark.parametrize("by_signal", [False, True])

@@ -20,6 +20,7 @@ class EventList(QtWidgets.QTreeWidget):
         self.setColumnHidden(_HEADINGS.index("INR"), not shows_inr)
         self.header().setSectionResizeMode(QtWidgets.QHeaderView.ResizeMode.ResizeToContents)
         self.header().setResizeContentsPrecision(0)  # only the rows in sight
+        self.header().setDefaultSectionSize(40)
         self._open_row: QtWidgets.QTreeWidgetItem | None = None
 
     def add_event(self, event: Record, rate_hz: float) -> None:
@@ -27,8 +28,10 @@ class EventList(QtWidgets.QTreeWidget):
         row = self._open_row or self._new_row()
         is_open = event["type"] == "event_start"
         self._open_row = row if is_open else None
-        length = "ongoing" if is_open else duration(event["sample_count"] / rate_hz)
-        cells = _start_of(event, rate_hz), length, name_of(event), level_of(event), *band_of(event)
+        length, level = "ongoing", ""
+        if not is_open:
+            length, level = duration(event["sample_count"] / rate_hz), level_of(event)
+        cells = _start_of(event, rate_hz), length, name_of(event), level, *band_of(event)
         for column, text in enumerate(cells):
             row.setText(column, text)
             row.setForeground(column, QtGui.QColor(theme.ALARM if is_open else theme.TEXT))

@@ -4,9 +4,9 @@
 import math
 import time
 from collections import deque
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pmt
 from PyQt5 import QtCore, QtWidgets
 
@@ -15,38 +15,36 @@ from .banner import Banner
 from .event_list import EventList
 from .history import History
 from .plots import Mark, TrendPlot
-from .tap import Tap
+from .tap import Inbox
 from .views import CarrierView, UplinkView
 from .wording import Record, band_of, level_of, name_of
 
 # An event may come and go between two frames.
 _LEAST_ALARM_S = 1.0
-_MOST_BOXES = 40
+_MOST_BOXED_EVENTS = 40
 
 
 class Panel(QtWidgets.QWidget):
     def __init__(
         self,
         detector: Any,
-        tap: Tap,
+        inbox: Inbox,
         view: CarrierView | UplinkView,
         *,
         history_s: float,
         frame_rate: float,
-        first_sample: int,
         calibration: Record,
     ) -> None:
         super().__init__()
-        self._detector, self._tap, self.view = detector, tap, view
-        self._history_s, self._first_sample = history_s, first_sample
-        self._calibration = calibration
-        self.history = History(tap.rate_hz, history_s, first_sample)
-        self._events: deque[Record] = deque(maxlen=_MOST_BOXES)
-        self._passed = self._reported = first_sample
+        self._detector, self._inbox, self.view = detector, inbox, view
+        self._history_s, self._calibration = history_s, calibration
+        self.history = self._new_history(detector.tuning())
+        self._events: deque[Record] = deque(maxlen=_MOST_BOXED_EVENTS)
+        self._reported = 0
         self._alarm_until_s = -math.inf
         self._is_calibrating = False
 
-        has_carrier = isinstance(view, CarrierView)
+        self._has_carrier = has_carrier = isinstance(view, CarrierView)
         self.banner = Banner()
         self.calibrate_button = QtWidgets.QPushButton("Calibrate")
         self.calibrate_button.setToolTip(
@@ -67,22 +65,21 @@ class Panel(QtWidgets.QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        if self._tap.rate_hz != self.history.rate_hz:
-            self.history = History(self._tap.rate_hz, self._history_s, self._first_sample)
-        records = list(self._tap.take_records("events"))
+        tuning = self._detector.tuning()
+        if tuning["sample_rate"] != self.history.rate_hz:
+            self.history = self._new_history(tuning)
+        records = list(self._inbox.take_records("events"))
         for record in records:
             self._take(record)
-        status, passed = self._detector.status(), self._tap.position
+        status = self._detector.status()
         self._show_state(status)
+        self._reported = tuning["first_sample"] + status["samples_in"]
+        self.history.scroll_to(self._reported)
+        if self.view.follow(self.history, status, tuning) or records:
+            self._draw_history()
 
-        # With `hold` the IQ lags the results, and without it they lag the IQ.
-        passed, reported = (self._first_sample + each for each in (passed, status["samples_in"]))
-        if not records and (passed, reported) == (self._passed, self._reported):
-            return
-        self.history.scroll_to(max(passed, reported))
-        self.view.follow(self.history, self._tap, status, self._passed, passed)
-        self._passed, self._reported = passed, reported
-        self._draw_history()
+    def _new_history(self, tuning: Record) -> History:
+        return History(tuning["sample_rate"], self._history_s, tuning["first_sample"])
 
     def _lay_out(self) -> None:
         self.setAttribute(QtCore.Qt.WidgetAttribute.WA_StyledBackground)
@@ -97,9 +94,9 @@ class Panel(QtWidgets.QWidget):
             (top, {self.banner: 1, self.calibrate_button: 0}),
             (
                 left,
-                {view.spectrum: 32, view.time_frequency: 28, self.probability: 12, self.inr: 17},
+                {view.spectrum: 31, view.time_frequency: 28, self.probability: 13, self.inr: 15},
             ),
-            (right, {view.side: 32, self.event_list: 57}),
+            (right, {view.side: 31, self.event_list: 57}),
         ):
             for widget, stretch in widgets.items():
                 if layout is not top:
@@ -145,7 +142,7 @@ class Panel(QtWidgets.QWidget):
             latest = status if status["interference"] else event
             level = level_of(latest) and f"INR {level_of(latest)}"
             middle, _ = band_of(event)
-            place = middle and f"first seen at {middle}"
+            place = self._has_carrier and f"first seen at {middle}"
             detail = ", ".join(filter(None, (name_of(latest), level, place)))
         elif state == "clean":
             cnr = "" if status["cnr_db"] is None else f"; C/N {status['cnr_db']:.1f} dB"
@@ -156,21 +153,20 @@ class Panel(QtWidgets.QWidget):
 
     def _draw_history(self) -> None:
         history = self.history
-        marks = [mark for mark in map(self._mark, self._events) if mark.stop > history.span[0]]
+        marks = [mark for event in self._events for mark in self._marks(event)]
+        marks = [mark for mark in marks if mark.stop > history.span[0]]
         is_open = bool(marks) and self._events[-1]["type"] == "event_start"
-        self.view.spectrum.mark(marks[-1] if is_open else None)
+        self.view.spectrum.mark(marks[-1] if is_open and self._has_carrier else None)
         self.view.time_frequency.draw(history, marks)
         self.probability.draw(history, history.probability)
         self.inr.draw(history, history.inr_db)
 
-    def _mark(self, event: Record) -> Mark:
-        start = event["sample_start"]
-        is_open = event["type"] == "event_start"
-        stop = self._reported if is_open else start + event["sample_count"]
-        band_hz = event["freq_lower_hz"], event["freq_upper_hz"]
-        if None in band_hz:
-            band_hz = tuple(np.nan_to_num(self.history.band_hz))
-        return Mark(start, stop, *band_hz, f"{name_of(event)} {level_of(event)}")
+    def _marks(self, event: Record) -> Iterator[Mark]:
+        """An LR-FHSS event has a box for each label."""
+        for place in event.get("evidence") or [event]:
+            start, text = place["sample_start"], name_of(place)
+            stop = start + place["sample_count"] if event["type"] == "event" else self._reported
+            yield Mark(start, stop, place["freq_lower_hz"], place["freq_upper_hz"], text)
 
     def _calibrate(self) -> None:
         request = {"command": "calibrate", **self._calibration}

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PyQt5 import QtCore, QtWidgets
+from PyQt5 import QtCore, QtGui, QtWidgets
 
 from . import theme
 from .history import COLUMNS, History
 from .wording import frequency_unit
 
-_AXIS_WIDTH = 80  # pixels, alike so that the time axes line up
+_AXIS_WIDTH = 104  # pixels, alike so that the time axes line up
 _LEAST_COLOUR_RANGE_DB = 10
 # Of the picture's height; a tight box would hide the tone that it marks.
 _BOX_MARGIN = 0.02
@@ -30,29 +30,31 @@ class Mark(NamedTuple):
 
 
 class Plot(pg.PlotWidget):
-    def __init__(self, title: str = "", left: str = "", bottom: str = "") -> None:
+    def __init__(self, title: str = "", left: str = "") -> None:
         super().__init__(background=theme.BACKGROUND, enableMenu=False)
         self.setMouseEnabled(False, False)
         self.hideButtons()
         self.disableAutoRange()
         if title:
             self.setTitle(title, color=theme.TEXT, size=f"{theme.FONT_PIXELS + 1}px")
-        for side, label in (("left", left), ("bottom", bottom)):
-            axis = self.getAxis(side)
+        for axis in map(self.getAxis, ("left", "bottom")):
+            axis.setFont(_font())
+            axis.label.setFont(_font())
             axis.enableAutoSIPrefix(False)
             axis.setPen("#4a5566")
             axis.setTextPen(theme.DIM_TEXT)
-            axis.setStyle(maxTickLevel=1, maxTextLevel=1)
-            axis.setLabel(label)
+            axis.setStyle(maxTickLevel=1, maxTextLevel=1, tickFont=_font())
+        self.getAxis("left").setLabel(left)
         self.getAxis("left").setWidth(_AXIS_WIDTH)
+
+    def write_ticks_in(self, side: str, scale: float, unit: str) -> None:
+        """With all their digits: pyqtgraph writes 11700.05 MHz and its neighbours as 11700.1."""
+        axis = self.getAxis(side)
+        axis.tickStrings = lambda values, *_: [f"{v / scale + 0:.10g} {unit}" for v in values]
 
     def show_band(self, side: str, band_hz: tuple[float, float]) -> None:
         scale, unit = frequency_unit(max(map(abs, band_hz)))
-        axis = self.getAxis(side)
-        axis.setScale(1 / scale)
-        axis.setLabel(unit)
-        # pyqtgraph writes 11700.05 and its neighbours as 11700.1 or 1.17e+04.
-        axis.tickStrings = lambda values, factor, _: [f"{v * factor + 0:.10g}" for v in values]
+        self.write_ticks_in(side, scale, unit)
         self.setRange(**{"xRange" if side == "bottom" else "yRange": band_hz}, padding=0)
 
 
@@ -79,7 +81,9 @@ class SpectrumPlot(Plot):
         upper_db: NDArray[np.floating],
         lower_db: NDArray[np.floating],
     ) -> None:
-        if not (np.isfinite(upper_db).all() and np.isfinite(lower_db).all()):
+        known = np.isfinite(upper_db) & np.isfinite(lower_db)
+        frequencies_hz, upper_db, lower_db = frequencies_hz[known], upper_db[known], lower_db[known]
+        if not known.any():
             self.upper.clear()
             self.lower.clear()
             return
@@ -90,7 +94,7 @@ class SpectrumPlot(Plot):
         wanted_db = (np.percentile(lower_db, 10) - 4, max(upper_db.max() + 4, lower_db.min() + 14))
         if not np.allclose(wanted_db, self._range_db, 0, 3):
             self._range_db = wanted_db
-            self.setYRange(*wanted_db, padding=0)
+            self.setYRange(*map(float, wanted_db), padding=0)
         self.upper.setData(frequencies_hz, upper_db)
         self.lower.setData(frequencies_hz, lower_db, fillLevel=self._range_db[0])
 
@@ -131,6 +135,7 @@ class TimeFrequencyPlot(Plot):
         while len(self.boxes) < len(marks):
             box, label = QtWidgets.QGraphicsRectItem(), pg.TextItem(color=theme.EVENT)
             box.setPen(pg.mkPen(theme.EVENT))
+            label.setFont(_font())
             label.fill = pg.mkBrush(theme.BACKGROUND + "b0")
             self.boxes.append((box, label))
             self.addItem(box)
@@ -162,7 +167,8 @@ class TimeFrequencyPlot(Plot):
 class TrendPlot(Plot):
     def __init__(self, label: str, colour: str, limits: tuple[float, float], is_last: bool) -> None:
         """The axis shows ``limits``, and more if the values need it."""
-        super().__init__(left=label, bottom="Time (s)" if is_last else "")
+        super().__init__(left=label)
+        self.write_ticks_in("bottom", 1, "s")
         self.curve = self.plot(pen=colour, connect="finite")
         self.getAxis("bottom").setStyle(showValues=is_last)
         self.getAxis("left").setStyle(hideOverlappingLabels=False)
@@ -210,6 +216,13 @@ class LabelPlot(Plot):
             self.bars.setOpts(y=np.arange(len(names)), width=widths, brushes=colours)
             self.getAxis("left").setTicks([list(enumerate(names))])
             self.setYRange(-0.5, len(names) - 0.5, padding=0)
+
+
+def _font() -> QtGui.QFont:
+    """What is drawn in a plot takes no font from the style sheet."""
+    font = QtGui.QFont()
+    font.setPixelSize(theme.FONT_PIXELS)
+    return font
 
 
 def _rectangle(left: float, right: float, bottom: float, top: float) -> QtCore.QRectF:

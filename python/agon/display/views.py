@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from .history import COLUMNS, History, decibels
 from .plots import ConstellationPlot, LabelPlot, SpectrumPlot, TimeFrequencyPlot
-from .tap import FRAME_SAMPLES, Tap
+from .tap import FRAME_SAMPLES, FrameTap
 from .wording import Record
 
 _NEWEST_SPECTRUM_WEIGHT = 0.25
 # One snapshot is fetched a frame, and stands for those since the last: but for no more of the
 # picture than this, as when a file is played faster than real time.
 _MOST_COLUMNS_A_SNAPSHOT = COLUMNS // 40
+_RECENT_S = 2
+_SHOWN_CHANNEL_WIDTHS = (-0.7, 0.7)  # Doppler takes hops out of their channel
 
 
 class CarrierView:
@@ -29,14 +31,14 @@ class CarrierView:
         self._smoothed = np.empty(0)
         self._smoothed_for: tuple[Any, ...] = ()
 
-    def follow(self, history: History, tap: Tap, status: Record, start: int, stop: int) -> None:
-        """Draw what is new. Samples ``start`` to ``stop`` have passed since the last call."""
-        tap.take_frames()
+    def follow(self, history: History, status: Record, tuning: Record) -> bool:
+        """Draw what is new, add it to ``history``, and return whether there was any."""
         if status["samples_in"] == self._samples_in or (view := self._monitor.view()) is None:
-            return
+            return False
         self._samples_in = status["samples_in"]
         longest = max(view["sample_count"], _MOST_COLUMNS_A_SNAPSHOT * history.column_samples)
         end = view["sample_start"] + view["sample_count"]
+        history.scroll_to(end)
         columns = history.columns(max(self._painted_to, end - longest), end)
         self._painted_to = end
         history.probability[columns] = status["probability"]
@@ -54,39 +56,61 @@ class CarrierView:
         self.spectrum.draw(history.band_hz, frequencies_hz, *decibels(powers))
         self.spectrum.lower.setVisible(view["locked"])
         self.side.draw(view["symbols"])
+        return True
 
 
 class UplinkView:
     """Of an ``lrfhss_recognizer``, which cancels nothing."""
 
-    def __init__(self, band_hz: tuple[float, float] | None) -> None:
-        self.spectrum = SpectrumPlot("Spectrum of the last 2 s:", "peak", "mean")
+    def __init__(self, tap: FrameTap) -> None:
+        self.spectrum = SpectrumPlot(f"Spectrum of the last {_RECENT_S} s:", "peak", "mean")
         self.time_frequency = TimeFrequencyPlot("As received, with events boxed")
         self.side = LabelPlot()
-        self._band_hz = band_hz
+        self._tap = tap
+        self._rate_hz, self._painted_to = 0.0, 0
         self._window = np.hanning(FRAME_SAMPLES).astype(np.float32)
         self._window /= np.linalg.norm(self._window)
 
-    def follow(self, history: History, tap: Tap, status: Record, start: int, stop: int) -> None:
-        for record in tap.take_records("results"):
+    def follow(self, history: History, status: Record, tuning: Record) -> bool:
+        if history.rate_hz != self._rate_hz:
+            self._rate_hz = history.rate_hz
+            self._tap.set_rate(history.rate_hz)
+        if frames := self._tap.take_frames():
+            self._draw_frames(history, frames, tuning)
+        for record in (records := list(self._tap.take_records("results"))):
             end = record["sample_start"] + record["sample_count"]
-            columns = history.columns(record["sample_start"], end)
-            history.probability[columns] = record.get("probability")
+            history.probability[history.columns(record["sample_start"], end)] = record.get(
+                "probability"
+            )
             if record["type"] == "record":
                 self.side.draw(record["probabilities"] or {}, record["labels"] or ())
-        if not (frames := tap.take_frames()):
-            return
-        center_hz = tap.center_hz or 0
+        return bool(frames or records)
+
+    def _draw_frames(
+        self, history: History, frames: list[NDArray[np.complex64]], tuning: Record
+    ) -> None:
+        center_hz = tuning["center_hz"] or 0
         offsets_hz = np.fft.fftshift(np.fft.fftfreq(FRAME_SAMPLES, 1 / history.rate_hz))
-        band_hz = np.clip(self._band_hz or (-np.inf, np.inf), offsets_hz[0], offsets_hz[-1])
+        band_hz = tuning["offset_hz"] + tuning["bandwidth_hz"] * np.array(_SHOWN_CHANNEL_WIDTHS)
+        band_hz = np.clip(band_hz, offsets_hz[0], offsets_hz[-1])
+        if band_hz[0] == band_hz[1]:  # the rate has fallen, and the channel is not sampled
+            band_hz = offsets_hz[[0, -1]]
         history.show_band(*(center_hz + band_hz))
-        columns = range(COLUMNS)[history.columns(start, stop)]
+
+        # Frames come evenly, so they are spread over what has passed since the last.
+        end = tuning["first_sample"] + self._tap.position
+        history.scroll_to(end)
+        columns = range(COLUMNS)[
+            history.columns(max(self._painted_to, tuning["first_sample"]), end)
+        ]
+        self._painted_to = end
         for index, column in enumerate(columns):
-            first, end = (each * len(frames) // len(columns) for each in (index, index + 1))
-            powers = self._mean_power(frames[first : max(end, first + 1)])
+            first, last = (each * len(frames) // len(columns) for each in (index, index + 1))
+            powers = self._mean_power(frames[first : max(last, first + 1)])
             history.paint(slice(column, column + 1), center_hz + offsets_hz, powers)
-        recent_db = history.picture_db[history.columns(stop - 2 * history.rate_hz, stop)]
-        if len(recent_db := recent_db[np.isfinite(recent_db).all(axis=1)]):
+
+        recent_db = history.picture_db[history.columns(end - _RECENT_S * history.rate_hz, end)]
+        if len(recent_db := recent_db[np.isfinite(recent_db).any(axis=1)]):
             mean_db = decibels(np.mean(10 ** (recent_db / 10), axis=0))
             rows_hz = np.linspace(*history.band_hz, len(mean_db))
             self.spectrum.draw(history.band_hz, rows_hz, recent_db.max(axis=0), mean_db)

@@ -7,8 +7,9 @@ Record = dict[str, Any]
 
 
 def name_of(record: Record) -> str:
-    """A snapshot's or an event's kind, or the labels of an LR-FHSS one."""
-    return record.get("kind") or ", ".join(record.get("labels") or ()).replace("_", " ")
+    """The kind of interference under a carrier, or the labels of that on an LR-FHSS uplink."""
+    name = record.get("kind") or record.get("label") or ", ".join(record.get("labels") or ())
+    return name.replace("_", " ")
 
 
 def level_of(record: Record) -> str:
@@ -22,9 +23,7 @@ def frequency_unit(largest_hz: float) -> tuple[float, str]:
 
 def band_of(event: Record) -> tuple[str, str]:
     """Its middle and its width."""
-    lower_hz, upper_hz = event.get("freq_lower_hz"), event.get("freq_upper_hz")
-    if lower_hz is None or upper_hz is None:
-        return "", ""
+    lower_hz, upper_hz = event["freq_lower_hz"], event["freq_upper_hz"]
     middle_hz, width_hz = (lower_hz + upper_hz) / 2, upper_hz - lower_hz
     scale, unit = frequency_unit(abs(middle_hz))
     width_scale, width_unit = frequency_unit(width_hz)

@@ -120,8 +120,7 @@ def run(arguments: argparse.Namespace) -> None:
         watch = Watch(front_end, reporter, arguments, should_stop=lambda: bool(signals))
         if arguments.gui and not signals:
             blocks = (watch.flowgraph, front_end.source, watch.detector)
-            band = (front_end.rate_hz, front_end.center_hz)
-            window.show(*blocks, *band, title=front_end.name, run=watch.run, end=watch.end)
+            window.show(*blocks, title=front_end.name, run=watch.run, end=watch.end)
         else:
             watch.run()
     except RuntimeError as error:
