@@ -167,6 +167,7 @@ private:
                         ::agon::text("tag on item ", tag.offset, " ignored: ", error.what()));
         }
         if (type_name == "event_start") {
+            wait_for_disk(SIZE_MAX);
             if (d_open_events.empty() && d_skips && d_waiting_bytes > 2 * d_memory_bytes)
                 return warn(name(), "an event was not recorded: the disk was too slow");
             if (d_open_events.empty())
@@ -257,6 +258,7 @@ private:
         d_waiting_bytes += d_waiting.back().second;
     }
 
+    /// Also forgets the tasks that are done, which is all that it does with SIZE_MAX.
     void wait_for_disk(size_t most_waiting_bytes)
     {
         while (!d_waiting.empty() && (d_waiting_bytes > most_waiting_bytes ||

@@ -178,6 +178,25 @@ def test_a_jammer_that_outlasts_the_overlap_is_one_event(scheduler, tmp_path):
     assert findings(records_in(tmp_path / "out")) == expected
 
 
+def test_lrfhss_events_keep_their_labels_across_cuts(scheduler, tmp_path):
+    record = 327_680
+    samples = noise(13 * record)
+    for first, count, cycles in ((1, 1, 0.1), (5, 3, 0.2)):
+        samples[first * record :][: count * record] += 2 * np.exp(
+            2j * np.pi * cycles * np.arange(count * record)
+        )
+    path = write_sigmf(tmp_path / "uplink", [samples], 156_250)
+    assert main(["recognize", str(path), "--jsonl", str(tmp_path / "whole")]) == 0
+    options = ["--detector", "lrfhss", "--piece-samples", 1, "--jsonl", tmp_path / "out"]
+    assert scan(path, *scheduler, *options) == 0
+    whole, scanned = records_in(tmp_path / "whole"), records_in(tmp_path / "out")
+    assert (tmp_path / "out.journal").read_text().count('"seams"') == 2
+    assert len(of_type(whole, "event")) == 2
+    assert of_type(scanned, "event", "summary") == [
+        each | {"file": str(path)} for each in of_type(whole, "event", "summary")
+    ]
+
+
 def test_a_failure_on_a_worker_costs_one_file(scheduler, tmp_path, capsys):
     write_sigmf(tmp_path / "a", [capture()], RATE_HZ)
     write_sigmf(tmp_path / "b", [capture()], RATE_HZ / 100)
@@ -187,12 +206,20 @@ def test_a_failure_on_a_worker_costs_one_file(scheduler, tmp_path, capsys):
     assert (records[-1]["notice"], "symbol rate" in records[-1]["message"]) == ("unreadable", True)
 
 
+def test_a_wrong_address_costs_no_earlier_output(tmp_path):
+    (output := tmp_path / "out").write_text('{"type": "summary"}\n')
+    path = write_sigmf(tmp_path / "pass", [noise(100)], RATE_HZ)
+    assert scan(path, "--scheduler", "dask://127.0.0.1", "--jsonl", output) == 1
+    assert records_in(output) == [{"type": "summary"}]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["absent.wav"], "no such file"),
         (["empty"], "no recordings in empty"),
         (["pass", "--profile", "notes"], "not a usable profile"),
+        (["pass", "--scheduler", "dask://127.0.0.1"], "no Dask scheduler"),
         (["pass", "--model", "notes"], "notes"),
         (["pass", "--jsonl", "notes"], "will not be overwritten"),
         (["pass", "--journal", "notes"], "not a journal"),

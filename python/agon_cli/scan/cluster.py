@@ -11,6 +11,9 @@ from typing import Any
 _CONNECT_TIMEOUT_S = 5
 _LOOPBACK = "127.0.0.1"
 
+# It reaches the whole process group, and the command ends its workers itself.
+_IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+
 
 class Cluster(ExitStack):
     """The scheduler at ``address``, or else ``workers`` local processes."""
@@ -48,10 +51,15 @@ class Cluster(ExitStack):
         return self._labels.pop(future.key), result
 
     def _connect(self) -> None:
+        import dask.config
         from distributed import Client, LocalCluster, as_completed
+        from distributed.comm import resolve_address
 
         # Dask deals with a lost worker itself, and what it cannot deal with is raised.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        # Nobody reads the profile, which samples every thread a hundred times a second.
+        self.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
         cluster = self._address or self.enter_context(
             LocalCluster(
                 n_workers=self._workers or len(os.sched_getaffinity(0)),
@@ -61,13 +69,16 @@ class Cluster(ExitStack):
                 dashboard_address=f"{_LOOPBACK}:0",
                 worker_dashboard_address=f"{_LOOPBACK}:0",
                 scheduler_kwargs={"dashboard": False},
+                preload=[_IGNORE_CTRL_C],
                 silence_logs=logging.CRITICAL,
             )
         )
         try:
+            if self._address:
+                resolve_address(self._address)  # a client that fails at this never closes
             client = Client(cluster, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
-        except OSError as error:
-            raise RuntimeError(f"no Dask scheduler answers at {self._address}") from error
+        except (OSError, ValueError) as error:
+            raise RuntimeError(f"no Dask scheduler answers at {self._address}: {error}") from error
         self._client = self.enter_context(client)
         self._completed = as_completed(loop=client.loop)
         if self._address and not client.nthreads():

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -86,11 +87,13 @@ def run(arguments: argparse.Namespace) -> None:
         if output and is_file:
             _check_replaceable(output)
         journal = stack.enter_context(closing(Journal(journal_path)))
+        cluster = stack.enter_context(Cluster(arguments.scheduler, arguments.workers))
+        results = Scan(cluster, journal, arguments.piece_samples).results(entries)
+        # An earlier output stays as it is if the scan fails before its first result.
+        results = chain([next(results)], results)
         records_file = sys.stdout if prints_records else None
         if output:
             records_file = stack.enter_context(output.open("w", encoding="utf-8"))
-        cluster = stack.enter_context(Cluster(arguments.scheduler, arguments.workers))
-        results = Scan(cluster, journal, arguments.piece_samples).results(entries)
         totals = _write(results, records_file, sys.stderr if prints_records else sys.stdout)
     if totals["unreadable"]:
         raise RuntimeError(f"{totals['unreadable']} of {len(entries)} files could not be scanned")

@@ -12,6 +12,8 @@ from .pieces import Job, decision_samples, examine
 
 # Decisions that a piece reads beyond each cut: enough to lock, and to raise or clear an event.
 _OVERLAP_DECISIONS = {"agon": 64, "lrfhss": 3}
+# With a profile, evidence of a weak interferer adds up over many more.
+_PROFILE_OVERLAP_FACTOR = 4
 # Each piece parses the metadata again, and that of some containers grows with their length.
 _MOST_PIECES = 1024
 
@@ -30,6 +32,8 @@ def steps(job: Job, piece_samples: int) -> Generator[list[Task], list[Any], list
     if job.stop - job.start > piece_samples:
         (decision,) = yield [Task(decision_samples, (), 0)]
         overlap = decision * _OVERLAP_DECISIONS[job.settings["detector"]]
+        if "profile" in job.settings:
+            overlap *= _PROFILE_OVERLAP_FACTOR
         length = max(piece_samples, 2 * overlap, (job.stop - job.start) / _MOST_PIECES)
         cuts = [*range(job.start, job.stop - overlap, decision * math.ceil(length / decision))]
         cuts = [*(cuts or [job.start]), job.stop]

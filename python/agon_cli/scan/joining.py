@@ -57,8 +57,8 @@ def _merged(earlier: Record, later: Record) -> Record:
     merged["sample_count"] = max(_end(earlier), _end(later)) - first["sample_start"]
     if "kind" not in merged:  # LR-FHSS, whose boxes enclose their evidence
         for key, pick in (("freq_lower_hz", min), ("freq_upper_hz", max), ("probability", max)):
-            if None not in (both := (earlier.get(key), later.get(key))):
-                merged[key] = pick(both)
+            if earlier.get(key) is not None and later.get(key) is not None:
+                merged[key] = pick(earlier[key], later[key])
     if "labels" in merged:
         merged["labels"] = list(dict.fromkeys(earlier["labels"] + later["labels"]))
         by_label: dict[str, Record] = {}
@@ -77,7 +77,7 @@ def _summary(pieces: Sequence[Record], events: int) -> Record:
         return max((math.inf if each is None else each for each in limits_db), default=-math.inf)
 
     summaries = [piece["summary"] for piece in pieces]
-    summary = dict(max(summaries, key=limit_db))
+    summary = max(summaries, key=limit_db)
     not_judged: Counter[str] = Counter()
     for piece in pieces:
         not_judged.update(piece["not_judged"])

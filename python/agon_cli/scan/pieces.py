@@ -28,7 +28,7 @@ class Job:
     stop: int
 
     def open(self, start: int, stop: int) -> Recording:
-        return open_recording(self.path, **self.reading | {"start": start, "count": stop - start})
+        return open_recording(self.path, **dict(self.reading, start=start, count=stop - start))
 
 
 def decision_samples(job: Job) -> int:

@@ -63,7 +63,7 @@ def _annotation(
     known = {key: value for key, value in event.items() if _is_known(value)}
     file_position = int(known.get("sample_start", recording.start))
     position = file_position - recording.start
-    annotation = {
+    annotation: JsonObject = {
         "core:sample_start": first_index + file_position,
         # Left out, the count would mean "to the end of the capture", examined or not.
         "core:sample_count": int(known.get("sample_count", recording.sample_count - position)),
