@@ -64,13 +64,11 @@ def train(
     validation: Examples,
     checkpoint_dir: Path,
     progress: Callable[[str], None] = print_to_stderr,
-    start: Agon | None = None,
 ) -> Agon:
     """Pre-train, then fine-tune, on CUDA if there is one. The network is left on that device.
 
     A checkpoint in `checkpoint_dir` is resumed; one from another run is a ValueError. `progress`
     gets one line after each checkpoint. A network that ignores the image is not pre-trained.
-    Training begins from the weights of `start`, if it is given.
     """
     for each in (examples, validation):
         _check_inputs(config, each)
@@ -79,8 +77,6 @@ def train(
     device = training_device()
     with seeded(schedule.seed):
         network = Agon(config).to(device)
-        if start is not None:
-            network.load_state_dict(start.state_dict())
         pretraining = Pretraining(network).to(device)
         finetuning = Finetuning(network, schedule).to(device)
     training_set, validation_set = (Batch.on_device(e, device) for e in (examples, validation))

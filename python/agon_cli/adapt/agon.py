@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`agon adapt`: fit the `field` model to a station's own captures."""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agon_lab.adaptation.recipes import RECIPES
+
+from .. import options
+from ..simulate.values import whole_number
+
+if TYPE_CHECKING:
+    from agon_dsp.recordings import Recording
+    from agon_lab.adaptation.adapt import Adaptation
+    from agon_lab.evaluation.truth import Interval
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("recordings", nargs="+", type=Path, metavar="REC", help="captures of one carrier")
+    add(
+        "--output",
+        type=Path,
+        default=Path("adapted.onnx"),
+        metavar="FILE",
+        help="the model to write; its weights and a profile go beside it (default: %(default)s)",
+    )
+    add("--force", action="store_true", help="replace an existing model")
+    add(
+        "--model",
+        default="field",
+        metavar="NAME_OR_FILE",
+        help="the model to start from (default: %(default)s)",
+    )
+    add(
+        "--clean",
+        action="store_true",
+        help="declare that all but the annotated stretches is free of interference, so that what "
+        "the model now raises events on is learned as the station's own",
+    )
+    add(
+        "--label",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="take only annotations with this label as interference; repeatable",
+    )
+    add("--ignore-annotations", action="store_true", help="for those that mark something else")
+    add("--fixed-gain", action="store_true", help="give it if you give it to `agon calibrate`")
+    add(
+        "--recipe",
+        choices=RECIPES,
+        default="full",
+        help="toy only tries the command out (default: %(default)s)",
+    )
+    add("--seed", type=whole_number(0), default=0, metavar="N", help="default: %(default)s")
+    add(
+        "--work",
+        type=Path,
+        metavar="FOLDER",
+        help="for examples and checkpoints; run again to resume "
+        "(default: beside the model, and removed at the end)",
+    )
+    options.add_carrier_arguments(parser)
+    options.add_reading_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from gnuradio import agon
+
+    from agon_lab.training.command import check_output
+
+    output, model_path = arguments.output, Path(agon.model_path(arguments.model))
+    check_output(output, arguments.force)
+    if output.resolve() == model_path.resolve():
+        raise ValueError(f"{output} is the model to start from; choose another --output")
+    captures = _captures(arguments)
+
+    from agon_lab.adaptation.adapt import PROFILE_SUFFIX, adapt, read_metadata
+    from agon_lab.adaptation.station import Station
+
+    if (profile_path := output.with_suffix(PROFILE_SUFFIX)).exists() and not arguments.force:
+        raise ValueError(f"{profile_path} exists; choose another --output, or give --force")
+    read_metadata(model_path)
+    recipe = RECIPES[arguments.recipe]
+    recipe = replace(recipe, schedule=replace(recipe.schedule, seed=arguments.seed))
+    choice = {
+        "snapshot_symbols": arguments.snapshot_symbols,
+        "offset_hz": arguments.offset,
+        "symbol_rate_hz": arguments.symbol_rate,
+    }
+    print("reading the captures", file=sys.stderr, flush=True)
+    station = Station(captures, choice, arguments.fixed_gain, recipe.capture_snapshots)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    work_folder = arguments.work or output.with_name(f".{output.name}.adapting")
+    try:
+        result = adapt(station, arguments.clean, model_path, recipe, output, work_folder)
+    except ValueError:
+        _tidy(work_folder, arguments)
+        raise
+    _tidy(work_folder, arguments)
+    print(*_report(result, station.share_read, arguments), sep="\n")
+    print(f"Wrote {output}, its weights, and the table's profile as {profile_path}.")
+
+
+def _tidy(work_folder: Path, arguments: argparse.Namespace) -> None:
+    if not arguments.work:
+        shutil.rmtree(work_folder, ignore_errors=True)
+
+
+def _captures(arguments: argparse.Namespace) -> list[tuple["Recording", list["Interval"]]]:
+    from agon_lab.evaluation.truth import annotated_intervals, with_labels
+
+    recordings = [
+        options.recording_from(argparse.Namespace(**vars(arguments), recording=path))
+        for path in arguments.recordings
+    ]
+    # A shell's * names both files of a SigMF pair.
+    recordings = list({each.dataset.path.resolve(): each for each in recordings}.values())
+    marked = [
+        [] if arguments.ignore_annotations else annotated_intervals(each) for each in recordings
+    ]
+    chosen = set(with_labels([each for some in marked for each in some], arguments.label))
+    return [
+        (recording, [each for each in some if each in chosen])
+        for recording, some in zip(recordings, marked, strict=True)
+    ]
+
+
+def _report(
+    result: "Adaptation", share_read: float, arguments: argparse.Namespace
+) -> Iterator[str]:
+    from agon_lab.adaptation.comparison import FALSE_ALARM_RATE, MODES
+
+    counts, comparison = result.snapshots, result.comparison
+    yield (
+        f"Read {share_read:.0%} of the captures: {counts['clean']} clean snapshots and "
+        f"{counts['annotated']} annotated."
+    )
+    if counts["doubtful"]:
+        yield (
+            f"{counts['doubtful']} more were left out, since `{arguments.model}` raises events "
+            "there. If those are the station's own distortion, run again with --clean."
+        )
+    yield (
+        f"\nOn the quarter held back, at --false-alarm-rate {FALSE_ALARM_RATE}, "
+        "with 95% intervals:\n"
+    )
+    yield comparison.table()
+    for mode, (_, finding) in zip(MODES, comparison.outcomes(), strict=True):
+        yield f"{mode.capitalize()}, {finding}."
+    if comparison.is_better:
+        yield f"The adapted model is better: use --model {arguments.output}, at this station only."
+    else:
+        yield f"The adapted model is no better: keep using `{arguments.model}`."
