@@ -32,6 +32,7 @@ _FILLERS = {"core", "in", "of", "interference", "interferer", "interfered", "eve
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,.' ])\d{3}((?P=mark)\d{3})*(?P<rest>[,.]\d*)?")
 _CLOCK = re.compile(r"\d{4}-\d\d-\d\d")
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$|#+$)")  # but not a spreadsheet's #DIV/0!
 _PRESENCE = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
@@ -49,7 +50,7 @@ def read_truth_table(path: Path, recording: Recording) -> tuple[list[Interval], 
         rows = [
             (first + 1 + reader.line_num, [" ".join(cell.split()) for cell in row])
             for row in reader
-            if "".join(row).strip() and not row[0].startswith("#")
+            if "".join(row).strip() and not _COMMENT.match(row[0])
         ]
         table = _Table(columns, width, separator, recording, [row for _, row in rows])
         intervals = []

@@ -74,6 +74,10 @@ def read_catalogue(path: Path) -> list[Satellite]:
     return satellites
 
 
+def _printable(name: str) -> str:
+    return "".join(filter(str.isprintable, name)).strip()
+
+
 def _from_tle(text: str, default_name: str) -> Iterator[Satellite]:
     name, first = default_name, ""
     for line_number, line in enumerate(map(str.strip, text.splitlines()), 1):
@@ -95,7 +99,7 @@ def _from_tle(text: str, default_name: str) -> Iterator[Satellite]:
         if first[2:7] != line[2:7]:
             raise ValueError(f"line {line_number} is of another object than the line before")
         orbit = Satrec.twoline2rv(first, line)
-        yield Satellite(name, orbit.satnum, orbit)
+        yield Satellite(_printable(name), orbit.satnum, orbit)
         name, first = default_name, ""
     if first:
         raise ValueError("the last TLE has no line 2")
@@ -118,7 +122,7 @@ def _omm_records(text: str) -> list[Mapping[str, Any]]:
     lines = text.splitlines()
     header = next(index for index, line in enumerate(lines) if "MEAN_MOTION" in line.upper())
     rows = csv.DictReader(lines[header:], delimiter=max(",;\t|", key=lines[header].count))
-    return [row for row in rows if any(row.values())]
+    return [row for row in rows if any(str(cell or "").strip() for cell in row.values())]
 
 
 def _from_omm(record: Any, index: int, default_name: str) -> Satellite:
@@ -150,7 +154,7 @@ def _from_omm(record: Any, index: int, default_name: str) -> Satellite:
         raise ValueError(f"object {index}: its EPOCH {error}") from None
     digits = re.sub(r"[.,]0{1,2}$|\D", "", str(values.get("NORAD_CAT_ID", "")))
     return Satellite(
-        str(values.get("OBJECT_NAME") or default_name).strip(),
+        _printable(str(values.get("OBJECT_NAME") or default_name)),
         int(digits or 0),
         mean_orbit(epoch, turns_per_day, eccentricity, *others),
     )

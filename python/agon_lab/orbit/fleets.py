@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Which satellites fly: those of the catalogues, or Walker shells, and what is amiss with them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from math import degrees, sqrt, tau
@@ -31,10 +31,10 @@ class Fleets:
 def gather_fleets(scenario: Scenario, catalogues: Iterable[str | Path]) -> Fleets:
     """A catalogue is a file, or a folder of them. A role may also name a file of its own."""
     roles = (scenario.wanted, *scenario.interfering)
-    listed = _listed(scenario, roles, [Path(path) for path in catalogues])
+    listed, warnings = _listed(scenario, roles, [Path(path) for path in catalogues])
     epochs = [satellite.epoch for fleet in listed.values() for satellite in fleet]
     start = scenario.start or median_low(epochs or [_WALKER_START]).replace(microsecond=0)
-    fleets, sources, warnings = {}, [], []
+    fleets, sources = {}, []
     for name, candidates in listed.items():
         constellation = _constellation(scenario, name)
         if candidates:
@@ -43,10 +43,9 @@ def gather_fleets(scenario: Scenario, catalogues: Iterable[str | Path]) -> Fleet
             if constellation.geostationary and name == scenario.wanted:
                 fleet = _highest(distinct, scenario, start)
             sources.append(f"{name}: {len(fleet):,} of {len(distinct):,} catalogued satellites")
-            warnings += _epoch_warnings(name, fleet, scenario, start)
         elif constellation.shells:
             orbits = [each for shell in constellation.shells for each in _walker(shell, start)]
-            fleet = [Satellite(f"{name}-{n}", 0, orbit) for n, orbit in enumerate(orbits, 1)]
+            fleet = [Satellite(f"{name.lower()}-{n}", 0, orbit) for n, orbit in enumerate(orbits, 1)]
             sources.append(f"{name}: {len(fleet):,} on Walker shells")
             if epochs:
                 warnings.append(f"no catalogue holds {name}, so Walker shells stand in for it")
@@ -56,6 +55,7 @@ def gather_fleets(scenario: Scenario, catalogues: Iterable[str | Path]) -> Fleet
                 f"({', '.join(scenario.constellations)}) or part of a catalogued object's name"
             )
         fleets[name] = fleet
+    warnings += _epoch_warnings({name: fleets[name] for name in listed if listed[name]}, scenario, start)
     interfering = [satellite for name in scenario.interfering for satellite in fleets[name]]
     return Fleets(start, fleets[scenario.wanted], _distinct(interfering, start), sources, warnings)
 
@@ -66,13 +66,15 @@ def _constellation(scenario: Scenario, name: str) -> Constellation:
 
 def _listed(
     scenario: Scenario, roles: Sequence[str], paths: Sequence[Path]
-) -> dict[str, list[Satellite]]:
+) -> tuple[dict[str, list[Satellite]], list[str]]:
+    """The catalogued objects of each role, and a warning for each path that gave none."""
     own_file = [
         name
         for name in roles
         if name.lower() not in scenario.constellations and Path(name).is_file()
     ]
     listed = {name: read_catalogue(Path(name)) if name in own_file else [] for name in roles}
+    unused = []
     for path in paths:
         files = [path]
         if path.is_dir():
@@ -83,13 +85,15 @@ def _listed(
             for name in listed.keys() - own_file
         }
         if not any(found.values()):
-            raise ValueError(
+            unused.append(
                 f"{path} holds no object of {' or '.join(listed)}; to use all that a file holds, "
                 "name it as the wanted or the interfering constellation"
             )
         for name, fleet in found.items():
             listed[name] += fleet
-    return listed
+    if paths and len(unused) == len(paths):
+        raise ValueError(unused[0])
+    return listed, unused
 
 
 def _belongs(satellite: Satellite, name: str, scenario: Scenario) -> bool:
@@ -133,18 +137,20 @@ def _walker(shell: Shell, start: datetime) -> list[Satrec]:
 
 
 def _epoch_warnings(
-    name: str, fleet: Sequence[Satellite], scenario: Scenario, start: datetime
-) -> list[str]:
+    catalogued: Mapping[str, Sequence[Satellite]], scenario: Scenario, start: datetime
+) -> Iterator[str]:
     end, limit = start + timedelta(hours=scenario.duration_h), timedelta(STALE_DAYS)
-    epochs = sorted(satellite.epoch for satellite in fleet)
-    ages = [max(abs(start - epoch), abs(end - epoch)) for epoch in epochs]
-    warnings = []
-    if epochs[-1] - epochs[0] > limit:
-        warnings.append(f"{name} has mixed epochs, {epochs[0]:%Y-%m-%d} to {epochs[-1]:%Y-%m-%d}")
-    if stale := sum(age > limit for age in ages):
-        warnings.append(
-            f"{stale:,} of {name}'s {len(fleet):,} element sets are stale: their epochs lie up to "
-            f"{max(ages).days} days from the simulated time ({start:%Y-%m-%d} on), so they show "
-            "a likely sky and not the real one"
+    epochs = {name: sorted(each.epoch for each in fleet) for name, fleet in catalogued.items()}
+    extremes = [some[index] for some in epochs.values() for index in (0, -1)]
+    if extremes and max(extremes) - min(extremes) > limit:
+        yield "the epochs are mixed: " + ", ".join(
+            f"{name} {some[0]:%Y-%m-%d} to {some[-1]:%Y-%m-%d}" for name, some in epochs.items()
         )
-    return warnings
+    for name, some in epochs.items():
+        ages = [max(abs(start - epoch), abs(end - epoch)) for epoch in some]
+        if stale := sum(age > limit for age in ages):
+            yield (
+                f"{stale:,} of {name}'s {len(some):,} element sets are stale: their epochs lie up "
+                f"to {max(ages).days} days from the simulated time ({start:%Y-%m-%d} on), so they "
+                "show a likely sky and not the real one"
+            )

@@ -66,6 +66,8 @@ class Sky:
         self.lost = np.zeros(len(fleet), bool)
         self.steps_per_knot = int(np.clip(_KNOT_SPACING_S // scenario.step_s, 1, 200))
         self._orbits = SatrecArray([satellite.orbit for satellite in fleet])
+        apogees = np.array([1 + satellite.orbit.alta for satellite in fleet])
+        self._farthest_km = 1.2 * EARTH_RADIUS_KM * apogees
         self._scenario, self._start = scenario, start
 
     def links(self, steps: range) -> Links:
@@ -117,7 +119,9 @@ class Sky:
         errors, *inertial = self._orbits.sgp4(
             np.full_like(times_s, day), fraction + times_s / 86400
         )
-        flying = ~(np.logical_or.accumulate(errors != 0, axis=1) | self.lost[:, None])
+        # Long after a decay SGP4 may report no error, and a place far out in space.
+        failed = (errors != 0) | (_dot(inertial[0], inertial[0]) > self._farthest_km[:, None] ** 2)
+        flying = ~(np.logical_or.accumulate(failed, axis=1) | self.lost[:, None])
         self.lost = ~flying[:, -1]
         turned = np.exp(-1j * (sidereal_angle_rad(self._start) + EARTH_TURN_RAD_S * times_s))
         position, velocity = ((each[..., 0] + 1j * each[..., 1]) * turned for each in inertial)

@@ -23,7 +23,7 @@ def plot_epfd(steps: Steps, path: Path) -> None:
     figure, axes = _over_time(steps, np.where(steps.visible_links, steps.epfd_db, np.nan), label)
     share = steps.label[steps.served].mean()
     axes.axhline(scenario.epfd_limit_db, color="tab:red", label=f"limit, exceeded {share:.1%}")
-    axes.legend(loc="upper right")
+    figure.legend(loc="outside upper right")
     figure.savefig(path)
 
 

@@ -27,7 +27,7 @@ _Settings = TypeVar("_Settings")
 def utc_time(text: Any) -> datetime:
     """An ISO 8601 date or time, in UTC unless it gives another zone."""
     try:
-        time = isoparse(str(text).strip().upper().removesuffix("UTC").strip())
+        time = isoparse(str(text).strip().upper().removesuffix("UTC").strip().replace("/", "-"))
     except (ValueError, OverflowError):
         raise ValueError(f"{text!r} is not a time like 2025-10-07T12:00:00") from None
     return time.astimezone(timezone.utc) if time.tzinfo else time.replace(tzinfo=timezone.utc)
