@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from agon_lab.adaptation.recipes import RECIPES
 
@@ -81,6 +81,13 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"{output} is the model to start from; choose another --output")
     captures = _captures(arguments)
 
+    choice = {
+        "snapshot_symbols": arguments.snapshot_symbols,
+        "offset_hz": arguments.offset,
+        "symbol_rate_hz": arguments.symbol_rate,
+    }
+    length = _snapshot_samples([recording for recording, _ in captures], choice)
+
     from agon_lab.adaptation.adapt import PROFILE_SUFFIX, adapt, read_metadata
     from agon_lab.adaptation.station import Station
 
@@ -89,13 +96,8 @@ def run(arguments: argparse.Namespace) -> None:
     read_metadata(model_path)
     recipe = RECIPES[arguments.recipe]
     recipe = replace(recipe, schedule=replace(recipe.schedule, seed=arguments.seed))
-    choice = {
-        "snapshot_symbols": arguments.snapshot_symbols,
-        "offset_hz": arguments.offset,
-        "symbol_rate_hz": arguments.symbol_rate,
-    }
     print("reading the captures", file=sys.stderr, flush=True)
-    station = Station(captures, choice, arguments.fixed_gain, recipe.capture_snapshots)
+    station = Station(captures, choice, length, arguments.fixed_gain, recipe.capture_snapshots)
     output.parent.mkdir(parents=True, exist_ok=True)
     work_folder = arguments.work or output.with_name(f".{output.name}.adapting")
     try:
@@ -132,6 +134,28 @@ def _captures(arguments: argparse.Namespace) -> list[tuple["Recording", list["In
     ]
 
 
+def _snapshot_samples(recordings: list["Recording"], choice: dict[str, Any]) -> int:
+    """Refuses recordings that do not all hold the same carrier."""
+    from ..carrier_probe import locked_snapshots
+
+    first = None
+    for recording in recordings:
+        if not (locked := locked_snapshots(recording, **choice)[1]):
+            raise ValueError(
+                f"{recording.path}: no carrier that can be cancelled was found; check --rate and "
+                "--format, or give --start, --offset or --symbol-rate"
+            )
+        first = first or locked[-1]
+        rates_hz = {segment.sample_rate_hz for segment in recording.segments}
+        is_alike = abs(locked[-1].symbol_rate / first.symbol_rate - 1) < 0.005
+        if rates_hz != {recordings[0].sample_rate_hz} or not is_alike:
+            raise ValueError(
+                f"{recording.path} has another sample rate or symbol rate than the start of "
+                f"{recordings[0].path}; a model is adapted to one carrier"
+            )
+    return int(locked[-1].count)
+
+
 def _report(
     result: "Adaptation", share_read: float, arguments: argparse.Namespace
 ) -> Iterator[str]:
@@ -154,7 +178,9 @@ def _report(
     yield comparison.table()
     for mode, (_, finding) in zip(MODES, comparison.outcomes(), strict=True):
         yield f"{mode.capitalize()}, {finding}."
-    if comparison.is_better:
+    if len(modes := comparison.better_modes()) == 1:
+        yield f"Use --model {arguments.output} only {modes[0]}, and only at this station."
+    elif modes:
         yield f"The adapted model is better: use --model {arguments.output}, at this station only."
     else:
         yield f"The adapted model is no better: keep using `{arguments.model}`."

@@ -55,15 +55,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from gnuradio import agon
+
     recording = options.recording_from(arguments)
     examined = range(recording.start, recording.start + recording.sample_count)
     truth, account = _truth(arguments, recording, examined)
     if folder := arguments.output:
         _check_folder(folder)
     with tempfile.NamedTemporaryFile("r", encoding="utf-8", suffix=".jsonl") as log:
-        _, interrupted = detect._detect(
-            argparse.Namespace(**vars(arguments), jsonl=log.name), recording
-        )
+        sinks = [agon.event_sink(log.name, snapshots=True)]
+        _, interrupted = detect.run_detector(arguments, recording, sinks)
         if interrupted:
             raise KeyboardInterrupt
         findings = Findings.from_records(map(json.loads, log))

@@ -2,7 +2,7 @@
 """Runs the detector with the old and the new model over the part that was held back."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest, fisher_exact
 
-from agon_lab.evaluation.capture import Decisions, Findings
+from agon_lab.evaluation.capture import Decisions, Findings, Record
 from agon_lab.evaluation.tables import rate, table
 from agon_lab.evaluation.truth import Interval, covered_share
 from agon_lab.simulation.waveforms import Samples
-from agon_lab.training.generation import WEAKEST_INR_DB
 
 from .examples import COVERED
 from .injection import Injection
@@ -22,7 +21,7 @@ from .station import Station
 
 FALSE_ALARM_RATE = 0.01
 MODES = ("without a profile", "with a profile")
-# Over the weakest that is taught, which is −15 dB for a same-width carrier.
+# Over the weakest that is taught, which is −15 dB for a same-width carrier in a usual snapshot.
 LEVELS_DB = {"faint": 3, "weak": 9, "plain": 17}
 _CLEAN, _ANNOTATED = "clean", "annotated"
 _MOST_PASSES = 8
@@ -52,10 +51,12 @@ class Comparison:
         """For each mode: 1 if the new model is better, −1 if worse, else 0; and how."""
         return [self._outcome(mode) for mode in range(len(MODES))]
 
-    @property
-    def is_better(self) -> bool:
+    def better_modes(self) -> list[str]:
+        """Those in which to use the new model: none, one, or both if it is worse in neither."""
         signs = [sign for sign, _ in self.outcomes()]
-        return max(signs) > 0 and min(signs) >= 0
+        if max(signs) <= 0:
+            return []
+        return [mode for mode, sign in zip(MODES, signs, strict=True) if sign >= 0]
 
     def _outcome(self, mode: int) -> tuple[int, str]:
         def is_too_many(count: int, flagged: int) -> bool:
@@ -94,7 +95,7 @@ def compare(
             station.monitor(model, profile, false_alarm_rate=FALSE_ALARM_RATE)
             for profile, model in product(("", profile_path), model_paths)
         ]
-        records: list[list[dict]] = [[] for _ in monitors]
+        records: list[list[Record]] = [[] for _ in monitors]
         for chunk in chunks:
             for monitor, its_records in zip(monitors, records, strict=True):
                 its_records += monitor.feed(chunk)
@@ -104,11 +105,11 @@ def compare(
         ]
 
     def level(name: str, cnr_db: float) -> float:
-        return WEAKEST_INR_DB[name] + float(rng.choice(list(LEVELS_DB.values())))
+        return station.weakest_inr_db(name) + float(rng.choice(list(LEVELS_DB.values())))
 
     held = sum(len(window.part("held back")) for window in station.windows)
     passes = station.affordable(snapshots) * station.snapshot_samples / held
-    counts = defaultdict(list)
+    counts, length = defaultdict(list), station.snapshot_samples
     for window in station.windows:
         part = window.part("held back")
         span = station.with_lead_in(part)
@@ -123,20 +124,28 @@ def compare(
         for each in window.annotated:
             if each.stop > part.start:
                 held_back = Interval(max(each.start, part.start), each.stop, each.label)
-                counts[_ANNOTATED].append(list(_under(runs, held_back, span.start)))
+                counts[_ANNOTATED].append(_under(runs, held_back, span.start, length))
         for _ in range(int(np.clip(round(passes), 1, _MOST_PASSES))):
             injection = Injection(station, window, "held back", level, rng)
             runs = decisions(injection.chunks())
             for added, interval in zip(injection.interferers, injection.intervals, strict=True):
-                over_db = round(added.inr_db - WEAKEST_INR_DB[added.name])
+                over_db = round(added.inr_db - station.weakest_inr_db(added.name))
                 name = next(name for name, its_db in LEVELS_DB.items() if its_db == over_db)
-                counts[name].append(list(_under(runs, interval, injection.span.start)))
+                counts[name].append(_under(runs, interval, injection.span.start, length))
     return Comparison({name: np.reshape(rows, (-1, 2, 2, 2)) for name, rows in counts.items()})
 
 
-def _under(runs: Iterable[Decisions], interval: Interval, first: int) -> Iterator[list[int]]:
-    for run in runs:
-        yield _tally(run, covered_share([interval], run.start + first, run.stop + first) >= COVERED)
+def _under(
+    runs: Iterable[Decisions], interval: Interval, first: int, snapshot_samples: int
+) -> list[list[int]]:
+    tallies = [
+        _tally(run, covered_share([interval], run.start + first, run.stop + first) >= COVERED)
+        for run in runs
+    ]
+    # A lost lock changes the snapshots, and those that then go missing count as missed.
+    fewest = (interval.stop - interval.start) // snapshot_samples - 1
+    count = max(fewest, *(count for count, _ in tallies))
+    return [[count, flagged] for _, flagged in tallies]
 
 
 def _tally(run: Decisions, rows: NDArray[np.bool_]) -> list[int]:

@@ -16,7 +16,6 @@ from agon_lab.training.generation import (
     EVIDENT_WEIGHT,
     FEWEST_PROFILE_SNAPSHOTS,
     MODULATION_CLASSES,
-    WEAKEST_INR_DB,
     Row,
     examples_of,
 )
@@ -55,8 +54,10 @@ def training_examples(
     """From as many passes over the training part as make about so many snapshots."""
 
     def level(name: str, cnr_db: float) -> float:
-        highest_db = cnr_db + 5 if rng.random() < 0.15 else WEAKEST_INR_DB[name] + 16
-        return float(rng.uniform(WEAKEST_INR_DB[name], highest_db))
+        weakest_db = station.weakest_inr_db(name)
+        return float(
+            rng.uniform(weakest_db, cnr_db + 5 if rng.random() < 0.15 else weakest_db + 16)
+        )
 
     held = sum(len(window.part("training")) for window in station.windows)
     passes = station.affordable(snapshots) * station.snapshot_samples / held
@@ -90,7 +91,7 @@ def _rows(
             added = injection.interferers
             interferer = added[bisect_right(added, middle, key=lambda each: each.start) - 1]
             kind = KINDS.index(interferer.kind)
-            over_db = interferer.inr_db - WEAKEST_INR_DB[interferer.name]
+            over_db = interferer.inr_db - station.weakest_inr_db(interferer.name)
             weight = EVIDENT_WEIGHT if over_db > _EVIDENT_DB else 1
             rows = [_row(snapshot, profile, kind, weight)]
             if over_db <= BLIND_MARGIN_DB:

@@ -14,15 +14,16 @@ from agon_dsp.recordings.runs import unbroken_runs
 from agon_lab.evaluation.truth import Interval, covered_share
 from agon_lab.simulation.benchmark import SNAPSHOT_SAMPLES
 from agon_lab.simulation.waveforms import Chunks, Samples
+from agon_lab.training.generation import WEAKEST_INR_DB
 
 Snapshot = Any  # from the canceller, with its start counted from the first sample that was fed
 
 PARTS = {"training": (0, 0.5), "thresholds": (0.5, 0.75), "held back": (0.75, 1)}  # of a window
 LONGEST_SNAPSHOT_SAMPLES = 1 << 18
 _CHUNK_SAMPLES = 1 << 20
-_SEARCH_SAMPLES = 1 << 27  # of each capture, for a first lock
 _SHORTEST_WINDOW, _LEAD_IN = 16, 8  # snapshots
 _FEWEST_WINDOWS = 8  # in captures too long to read whole
+_USUAL_SYMBOLS = 6554
 _MARGIN = 0.05  # of a snapshot: the canceller reads this far past each end
 
 
@@ -76,21 +77,13 @@ class Station:
         self,
         captures: Sequence[tuple[Recording, Sequence[Interval]]],
         choice: dict[str, Any],
+        snapshot_samples: int,
         fixed_gain: bool,
         most_snapshots: int,
     ) -> None:
         self.sample_rate_hz = captures[0][0].sample_rate_hz
         self.choice, self.fixed_gain = choice, fixed_gain
-        locks = [self._first_lock(recording) for recording, _ in captures]
-        for (recording, _), lock in zip(captures, locks, strict=True):
-            rates_hz = {segment.sample_rate_hz for segment in recording.segments}
-            is_alike = abs(lock.symbol_rate / locks[0].symbol_rate - 1) < 0.005
-            if rates_hz != {self.sample_rate_hz} or not is_alike:
-                raise ValueError(
-                    f"{recording.path} has another sample rate or symbol rate than the start of "
-                    f"{captures[0][0].path}; a model is adapted to one carrier"
-                )
-        self.snapshot_samples: int = locks[0].count
+        self.snapshot_samples = snapshot_samples
         if self.snapshot_samples > LONGEST_SNAPSHOT_SAMPLES:
             raise ValueError(
                 f"a snapshot of this carrier is {self.snapshot_samples:,} samples, and adapting "
@@ -111,6 +104,11 @@ class Station:
     def affordable(self, snapshots: int) -> int:
         """As many of this carrier's as take the time of so many ordinary ones."""
         return round(snapshots * min(2 * SNAPSHOT_SAMPLES / self.snapshot_samples, 1))
+
+    def weakest_inr_db(self, name: str) -> float:
+        """A little under what one snapshot can show, which is less the shorter it is."""
+        shortness = max(_USUAL_SYMBOLS / self.choice["snapshot_symbols"], 1)
+        return float(WEAKEST_INR_DB[name] + 5 * np.log10(shortness))
 
     def with_lead_in(self, span: range) -> range:
         """The canceller needs a few snapshots to settle."""
@@ -139,17 +137,6 @@ class Station:
         for snapshot in snapshots[: _native.MOST_PROFILE_SNAPSHOTS]:
             calibration.add(snapshot)
         return calibration.finish_unchecked()
-
-    def _first_lock(self, recording: Recording) -> Snapshot:
-        searched = range(min(recording.sample_count, _SEARCH_SAMPLES))
-        for snapshot in self.cancel(Window(recording, 0, len(searched), []).chunks(searched)):
-            if snapshot.locked:
-                return snapshot
-        raise ValueError(
-            f"{recording.path}: no carrier that can be cancelled is in the first "
-            f"{len(searched):,} samples; check --rate, --format and --start, or give --offset "
-            "and --symbol-rate"
-        )
 
     def _windows(
         self, recording: Recording, annotated: Sequence[Interval], longest: int

@@ -52,8 +52,9 @@ def adapted_thresholds(
 
 
 def _levels(logits: Logits, rates: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Past what they measure: the engine's own rule, and never under what was seen."""
+    """Past what they measure the tail is taken as exponential, no steeper than the engine's."""
     measured = tail_of(logits, 0)
     last_rate, last_level = measured["false_alarm_rates"][-1], measured["logits"][-1]
-    beyond = np.where(rates < last_rate, last_level + np.log(last_rate / rates), -np.inf)
+    scale = max(np.maximum(logits - last_level, 0).mean() / last_rate, 1)
+    beyond = np.where(rates < last_rate, last_level + scale * np.log(last_rate / rates), -np.inf)
     return np.asarray(np.maximum(np.quantile(logits, 1 - rates, method="higher"), beyond))

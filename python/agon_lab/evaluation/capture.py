@@ -34,12 +34,13 @@ class Findings:
     summary: Record
 
     @classmethod
-    def from_records(cls, records: Iterable[Record], carrier: int = 0) -> "Findings":
+    def from_records(cls, records: Iterable[Record]) -> "Findings":
+        """Of several carriers, the first."""
         rows, events, summary = [], [], {}
         for record in records:
             if record["type"] == "summary":
                 summary = dict(record)
-            elif (record.get("carrier") or 0) != carrier:
+            elif record.get("carrier"):
                 continue
             elif record["type"] == "event":
                 events.append(record)
@@ -47,6 +48,7 @@ class Findings:
                 start, flagged = record["sample_start"], record["interference"]
                 probability = np.nan if flagged is None else _probability(record)
                 rows.append((start, start + record["sample_count"], bool(flagged), probability))
+        events.sort(key=lambda event: event["sample_start"])
         table = np.array(rows, "i8,i8,?,f8")
         return cls(Decisions(*(table[f"f{column}"] for column in range(4))), events, summary)
 
@@ -85,10 +87,10 @@ def score_capture(
         for event in findings.events
     ]
     starts, stops = (np.array([getattr(each, end) for each in spans]) for end in ("start", "stop"))
+    reached = np.maximum.accumulate(stops)
     intervals = []
     for interval in truth:
-        # Events come in order and do not overlap.
-        first = int(np.searchsorted(stops, interval.start, "right"))
+        first = int(np.searchsorted(reached, interval.start, "right"))
         found = first < len(spans) and spans[first].start < interval.stop
         delay = findings.events[first]["raised_at"] - interval.start if found else -1
         intervals.append(

@@ -45,7 +45,9 @@ def gather_fleets(scenario: Scenario, catalogues: Iterable[str | Path]) -> Fleet
             sources.append(f"{name}: {len(fleet):,} of {len(distinct):,} catalogued satellites")
         elif constellation.shells:
             orbits = [each for shell in constellation.shells for each in _walker(shell, start)]
-            fleet = [Satellite(f"{name.lower()}-{n}", 0, orbit) for n, orbit in enumerate(orbits, 1)]
+            fleet = [
+                Satellite(f"{name.lower()}-{n}", 0, orbit) for n, orbit in enumerate(orbits, 1)
+            ]
             sources.append(f"{name}: {len(fleet):,} on Walker shells")
             if epochs:
                 warnings.append(f"no catalogue holds {name}, so Walker shells stand in for it")
@@ -55,7 +57,9 @@ def gather_fleets(scenario: Scenario, catalogues: Iterable[str | Path]) -> Fleet
                 f"({', '.join(scenario.constellations)}) or part of a catalogued object's name"
             )
         fleets[name] = fleet
-    warnings += _epoch_warnings({name: fleets[name] for name in listed if listed[name]}, scenario, start)
+    warnings += _epoch_warnings(
+        {name: fleets[name] for name in listed if listed[name]}, scenario, start
+    )
     interfering = [satellite for name in scenario.interfering for satellite in fleets[name]]
     return Fleets(start, fleets[scenario.wanted], _distinct(interfering, start), sources, warnings)
 
