@@ -16,7 +16,7 @@ def cpu_seconds(path: str, count: int, shown: bool) -> tuple[float, float, int]:
     monitor = agon.interference_monitor(rate_hz, hold=False, threads=0)
     head, sink = blocks.head(gr.sizeof_gr_complex, count), blocks.null_sink(gr.sizeof_gr_complex)
     flowgraph.connect(source, head, monitor, sink)
-    frames = []
+    frames: list[None] = []
     if shown:
         display = agon.qt_monitor(monitor, history_s=count / rate_hz / 2)
         display.connect_in(flowgraph)
