@@ -55,7 +55,7 @@ def show(
     handlers = {each: signal.signal(each, close) for each in (signal.SIGINT, signal.SIGTERM)}
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(run or flowgraph.run)
-        running.add_done_callback(lambda done: done.exception() and close())
+        running.add_done_callback(lambda done: close() if done.exception() else None)
         application.exec()
         for number, handler in handlers.items():
             signal.signal(number, handler)

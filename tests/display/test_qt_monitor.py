@@ -19,6 +19,8 @@ from simulated_uplinks import RATE_HZ as UPLINK_RATE_HZ
 from simulated_uplinks import RECORD, TONE_HZ, uplink
 from waiting import wait_until
 
+SILENCE = "gnuradio.agon.display.panel._LEAST_SILENCE_S"
+
 pytestmark = pytest.mark.usefixtures("qt")
 
 
@@ -38,8 +40,9 @@ class Feeder(gr.sync_block):
 
 
 @pytest.fixture
-def live(tmp_path):
+def live(tmp_path, monkeypatch):
     """A running flowgraph, and a function that feeds it until the panel meets a condition."""
+    monkeypatch.setattr(SILENCE, 1000)
     feeder, monitor, flowgraph = Feeder(), agon.interference_monitor(RATE_HZ), gr.top_block()
     display = agon.qt_monitor(
         monitor, history_s=1, calibration_snapshots=8, profile_path=tmp_path / "dish.json"
@@ -86,6 +89,14 @@ def test_each_state_is_shown_in_turn(live):
     assert not len(panel.view.side.points.data)
     feed(None, lambda: banner.word.text() == "NO DATA")
     assert "has ended" in banner.detail.text()
+
+
+def test_a_silent_source_does_not_stay_clean(live, monkeypatch):
+    panel, feed = live
+    feed(capture(bursts=()), lambda: panel.banner.state == "clean")
+    monkeypatch.setattr(SILENCE, 0)
+    feed(capture(bursts=()), lambda: "stopped coming" in panel.banner.detail.text())
+    assert panel.banner.word.text() == "NO DATA"
 
 
 def test_the_hidden_carrier_stands_out_of_the_residual_where_its_box_is():
@@ -154,7 +165,7 @@ def test_history_keeps_a_tone_through_scrolling_and_a_move_of_the_band():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"history_s": 0}, {"frame_rate": 0}, {"calibration_snapshots": 1}],
+    [{"history_s": 0}, {"frame_rate": 0}, {"calibration_snapshots": 1}, {"profile_path": __file__}],
 )
 def test_bad_settings_are_refused(settings):
     with pytest.raises(ValueError):

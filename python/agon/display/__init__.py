@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The parts of qt_monitor. Only ``tap`` and ``history`` may be imported without Qt."""
+"""The parts of qt_monitor. ``tap`` is imported with the module, so it must not need Qt."""

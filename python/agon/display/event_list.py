@@ -18,9 +18,11 @@ class EventList(QtWidgets.QTreeWidget):
         self.setHeaderLabels(_HEADINGS)
         self.setRootIsDecorated(False)
         self.setColumnHidden(_HEADINGS.index("INR"), not shows_inr)
-        self.header().setSectionResizeMode(QtWidgets.QHeaderView.ResizeMode.ResizeToContents)
+        mode = QtWidgets.QHeaderView.ResizeMode
+        self.header().setSectionResizeMode(mode.ResizeToContents)
+        self.header().setSectionResizeMode(len(_HEADINGS) - 1, mode.Stretch)
+        self.header().setStretchLastSection(False)
         self.header().setResizeContentsPrecision(0)  # only the rows in sight
-        self.header().setDefaultSectionSize(40)
         self._open_row: QtWidgets.QTreeWidgetItem | None = None
 
     def add_event(self, event: Record, rate_hz: float) -> None:

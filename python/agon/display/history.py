@@ -47,7 +47,7 @@ class History:
             old_hz = np.linspace(*self.band_hz, ROWS)
             rows = np.interp(np.linspace(*band_hz, ROWS), old_hz, np.arange(ROWS), -1, -1)
             rows = np.nan_to_num(rows, nan=-1).round().astype(int)
-            self.picture_db = np.where(rows >= 0, self.picture_db[:, rows], np.nan)
+            self.picture_db[:] = np.where(rows >= 0, self.picture_db[:, rows], np.nan)
             self.band_hz = band_hz
 
     def paint(self, columns: slice, frequencies_hz: NDArray[np.float64], powers: ArrayLike) -> None:

@@ -21,6 +21,8 @@ from .wording import Record, band_of, level_of, name_of
 
 # An event may come and go between two frames.
 _LEAST_ALARM_S = 1.0
+# Only a detector set to skip notices a stall itself.
+_LEAST_SILENCE_S = 3.0
 _MOST_BOXED_EVENTS = 40
 
 
@@ -40,8 +42,8 @@ class Panel(QtWidgets.QWidget):
         self._history_s, self._calibration = history_s, calibration
         self.history = self._new_history(detector.tuning())
         self._events: deque[Record] = deque(maxlen=_MOST_BOXED_EVENTS)
-        self._reported = 0
-        self._alarm_until_s = -math.inf
+        self._reported = detector.tuning()["first_sample"]
+        self._alarm_until_s, self._overdue_at_s = -math.inf, math.inf
         self._is_calibrating = False
 
         self._has_carrier = has_carrier = isinstance(view, CarrierView)
@@ -72,8 +74,12 @@ class Panel(QtWidgets.QWidget):
         for record in records:
             self._take(record)
         status = self._detector.status()
+        reported = tuning["first_sample"] + status["samples_in"]
+        if reported != self._reported:
+            step_s = (reported - self._reported) / self.history.rate_hz
+            self._overdue_at_s = time.monotonic() + _LEAST_SILENCE_S + 2 * max(step_s, 0)
+            self._reported = reported
         self._show_state(status)
-        self._reported = tuning["first_sample"] + status["samples_in"]
         self.history.scroll_to(self._reported)
         if self.view.follow(self.history, status, tuning) or records:
             self._draw_history()
@@ -135,6 +141,8 @@ class Panel(QtWidgets.QWidget):
         totals = f"Events: {status['events']}. Samples judged: {percent:g}%."
         if error := self._detector.error:
             return "no_data", f"The detector failed: {error}"
+        if status["state"] != "no_data" and time.monotonic() > self._overdue_at_s:
+            return "no_data", f"Results have stopped coming.\n{totals}"
         state = "interference" if time.monotonic() < self._alarm_until_s else status["state"]
         if state == "interference" and self._events:
             event = self._events[-1]
@@ -142,11 +150,13 @@ class Panel(QtWidgets.QWidget):
             latest = status if status["interference"] else event
             level = level_of(latest) and f"INR {level_of(latest)}"
             middle, _ = band_of(event)
-            place = self._has_carrier and f"first seen at {middle}"
+            place = f"first seen at {middle}" if self._has_carrier else ""
             detail = ", ".join(filter(None, (name_of(latest), level, place)))
         elif state == "clean":
             cnr = "" if status["cnr_db"] is None else f"; C/N {status['cnr_db']:.1f} dB"
-            detail = f"no event in progress{cnr}"
+            labels = name_of(status) if status["labels"] else ""
+            unsure = labels and f"; the last record shows {labels}, too unsure for an event"
+            detail = f"no event in progress{cnr}{unsure}"
         else:
             detail = status["reason"] or "waiting for the first result"
         return state, f"{detail[:1].upper()}{detail[1:]}.\n{totals}"

@@ -77,7 +77,7 @@ class SpectrumPlot(Plot):
     def draw(
         self,
         band_hz: tuple[float, float],
-        frequencies_hz: NDArray[np.float64],
+        frequencies_hz: NDArray[np.floating],
         upper_db: NDArray[np.floating],
         lower_db: NDArray[np.floating],
     ) -> None:

@@ -28,7 +28,7 @@ class CarrierView:
         self.side = ConstellationPlot()
         self._monitor = monitor
         self._samples_in = self._painted_to = 0
-        self._smoothed = np.empty(0)
+        self._smoothed: NDArray[np.float64] = np.empty(0)
         self._smoothed_for: tuple[Any, ...] = ()
 
     def follow(self, history: History, status: Record, tuning: Record) -> bool:

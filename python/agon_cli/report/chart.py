@@ -25,6 +25,7 @@ class Axis:
     low: float
     high: float
     unit: float = 1  # what a tick's number counts
+    lanes: Sequence[str] = ()  # names for the whole numbers, from 0
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -35,6 +36,8 @@ class Axis:
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
         """The share of the axis at which each lies, and its text."""
+        if self.lanes:
+            return [(float(self.share(at)), name) for at, name in enumerate(self.lanes)]
         low, high = self.low / self.unit, self.high / self.unit
         values = np.asarray(MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high))
         decimals = max(0, -int(np.floor(np.log10(values[1] - values[0]) + 1e-3)))

@@ -23,7 +23,7 @@ _FRAMES_A_SPECTRUM = 4096
 _SNAPSHOTS_A_SPECTRUM = 64
 _SNAPSHOTS_TO_LOCK = 4
 _UPLINK_MARGIN = 1.4  # Doppler takes hops out of their channel
-_MOST_BOXES = 1000
+_MOST_BOXES = 60  # more would hide the picture; the verdict's bar has them all
 
 
 class Figures:
@@ -55,7 +55,8 @@ class Figures:
         if residuals:
             pictures.append(Chart("With the carrier cancelled", self._time, frequency, _WIDE, 200))
             pictures[1].set_picture(_columns_db(residuals, band_hz), 6)
-        for event in self._findings.events[:_MOST_BOXES]:
+        events = self._findings.events
+        for event in events if len(events) <= _MOST_BOXES else ():
             self._box(pictures[-1], band_hz, event, str(event["id"]), f"#event-{event['id']}")
         return [*pictures, *self._levels()]
 
@@ -157,14 +158,19 @@ class Figures:
         levels = {"C/N": peaks.pop("cnr_db", None), "INR": peaks.pop("inr_db", None)}
         levels_db = {name: values for name, values in levels.items() if values is not None}
         charts = []
-        if peaks:
-            title = "Probability of interference" if len(peaks) == 1 else "Probability"
-            charts.append(Chart(title, self._time, Axis("", -0.05, 1.05), _WIDE, 70))
-            if len(peaks) > 1:
-                peaks.pop("probability", None)
-            for index, (name, values) in enumerate(peaks.items()):
-                label = name.replace("_", " ") if len(peaks) > 1 else ""
-                charts[-1].add_line(middles, values, f"series-{index % 7}", label)
+        overall = peaks.pop("probability", None)
+        if peaks:  # what is left is the labels of LR-FHSS
+            names = [name.replace("_", " ") for name in reversed(peaks)]
+            axis = Axis("", -0.3, len(names), lanes=names)
+            charts.append(
+                Chart("Probability of each label, from 0 to 1", self._time, axis, _WIDE, 160)
+            )
+            for lane, values in enumerate(reversed(peaks.values())):
+                charts[-1].add_line(middles, lane + 0.75 * values, "series-0")
+        elif overall is not None:
+            axis = Axis("", -0.05, 1.05)
+            charts.append(Chart("Probability of interference", self._time, axis, _WIDE, 70))
+            charts[-1].add_line(middles, overall, "series-0")
         if levels_db:
             axis = level_axis("dB", list(levels_db.values()), 6)
             charts.append(Chart("Levels", self._time, axis, _WIDE, 90))

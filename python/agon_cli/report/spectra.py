@@ -25,7 +25,7 @@ class Spectrum(NamedTuple):
     offsets_hz: NDArray[np.float64]
     powers: NDArray[np.floating]
 
-    def decibels_at(self, offsets_hz: NDArray[np.float64]) -> NDArray[np.float64]:
+    def decibels_at(self, offsets_hz: NDArray[np.floating]) -> NDArray[np.float64]:
         """NaN where nothing is known."""
         powers = np.interp(offsets_hz, self.offsets_hz, self.powers, left=np.nan, right=np.nan)
         return 10 * np.log10(np.where((powers > 0) & np.isfinite(powers), powers, np.nan))
