@@ -108,7 +108,7 @@ documentation: |-
   Symbols per Snapshot: as in the Carrier Canceller. The hop of the PWVD scales with it.
   Centre: makes reported frequencies RF. An rx_freq tag overrides it.
   First Sample: added to every position in a record.
-  Floats per Snapshot: the vector length that the model takes; 4096 for field.
+  Floats per Snapshot: the vector length that the model takes; 4096 for field, 32768 for paper.
   The two false-alarm settings can change while the flowgraph runs.
 
   Tags, each a dictionary: agon_snapshot (interference is True, False, or nil when it could not be judged), agon_gap, agon_event_start, agon_event_end, agon_notice, and agon_summary on the last item. An Event Sink writes them to a file.

@@ -106,7 +106,9 @@ private:
 
     std::vector<float> powers(const float* tokens) const
     {
-        if (!std::all_of(tokens, tokens + d_floats, [](float value) { return value >= 0; }))
+        const auto is_power = [](float value) { return value >= 0; };
+        const bool is_signed = d_engine->model().takes_paper_input(); // as an unsmoothed PWVD is
+        if (!is_signed && !std::all_of(tokens, tokens + d_floats, is_power))
             throw std::runtime_error(
                 text("item ", taken(), " holds values that are not powers; ", wiring()));
         return { tokens, tokens + d_floats };
@@ -116,7 +118,9 @@ private:
     {
         const ::agon::PatchShape& shape = d_engine->model().shape();
         return text(
-            "feed each output of a carrier_canceller through pwvd(form=\"spectrogram\", hop=",
+            d_engine->model().takes_paper_input()
+                ? "feed the first output of a carrier_canceller through pwvd(form=\"iq\", hop="
+                : "feed each output of a carrier_canceller through pwvd(form=\"spectrogram\", hop=",
             d_length / shape.columns,
             ", bins=",
             shape.bins,

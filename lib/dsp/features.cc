@@ -2,6 +2,7 @@
 #include "dsp/features.h"
 
 #include "dsp/numeric.h"
+#include "dsp/pwvd.h"
 #include "dsp/spectrogram.h"
 #include "dsp/text.h"
 
@@ -119,6 +120,20 @@ image_tokens(const cfloat* signal, const cfloat* residual, size_t length, const 
     spectrogram(signal, length, shape.bins, length / shape.columns, &images[0]);
     spectrogram(residual, length, shape.bins, length / shape.columns, &images[cells]);
     const float* channels[] = { &images[0], &images[cells] };
+    make_patches(shape, channels, tokens.data());
+    return tokens;
+}
+
+std::vector<float> paper_tokens(const cfloat* signal, size_t length, const PatchShape& shape)
+{
+    PwvdSettings settings;
+    settings.hop = length / shape.columns;
+    settings.bins = shape.bins;
+    settings.form = PwvdForm::iq;
+    const size_t cells = shape.columns * shape.bins;
+    std::vector<float> images(2 * cells), tokens(2 * cells);
+    float* const channels[] = { &images[0], &images[cells] };
+    pwvd(settings, signal, length, channels);
     make_patches(shape, channels, tokens.data());
     return tokens;
 }

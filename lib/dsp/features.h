@@ -22,6 +22,9 @@ constexpr PatchShape field_shape = { 2, 16, spectrum_bins, 16, 16 };
 std::vector<float>
 image_tokens(const cfloat* signal, const cfloat* residual, size_t length, const PatchShape& shape);
 
+//! The paper's input: what `pwvd(form="iq")` and `patcher` make of the signal alone.
+std::vector<float> paper_tokens(const cfloat* signal, size_t length, const PatchShape& shape);
+
 //! Turns powers into logarithms about what is expected, in place.
 void normalise_tokens(const Measurement& m,
                       const Assessment& assessment,

@@ -14,6 +14,13 @@ Detector::Detector(const DetectorSettings& settings)
       d_events(settings.false_events_per_day),
       d_writer(d_stream, settings.first_sample)
 {
+    if (d_model.takes_paper_input() &&
+        Geometry(settings.snapshot_symbols).length != default_snapshot_length)
+        throw std::invalid_argument(text("the model ",
+                                         d_model.name(),
+                                         " needs snapshots of ",
+                                         default_snapshot_symbols,
+                                         " symbols"));
     if (settings.profile_path.empty())
         return;
     d_profile = std::make_shared<Profile>(Profile::load(settings.profile_path));
@@ -27,7 +34,8 @@ void Detector::inspect(Snapshot& snapshot, std::vector<float> tokens) const
     findings.assessment = assess(m, findings.profile.get());
     if (!findings.assessment.has_profile)
         findings.profile.reset();
-    normalise_tokens(m, findings.assessment, d_model.shape(), tokens.data());
+    if (!d_model.takes_paper_input()) // that model normalises for itself
+        normalise_tokens(m, findings.assessment, d_model.shape(), tokens.data());
     auto statistics = statistics_token(m, findings.assessment, findings.profile.get());
     findings.network = d_model.run(tokens.data(), statistics.data());
     snapshot.findings = std::move(findings);

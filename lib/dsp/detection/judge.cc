@@ -188,6 +188,9 @@ void Judge::weigh_slowly(const Findings& findings, bool during_event, Verdict& v
 Judge::Limits
 Judge::limits(const Measurement& m, const Findings& findings, const Verdict& verdict) const
 {
+    // To the paper's model two plain carriers can look like one dense one, at any level.
+    if (d_model.takes_paper_input())
+        return { INFINITY, {} };
     const Evidence& found = findings.assessment.evidence;
     const auto as_inr_db = [&](double rise) {
         return to_db(rise / (1 + m.carrier.rolloff) / (1 - m.hidden));

@@ -25,26 +25,39 @@ Model::Model(const std::string& path) : d_file(path, "agon")
     });
 }
 
-void Model::read_metadata(const nlohmann::json& json)
+void Model::read_front_end(const nlohmann::json& front_end)
 {
-    const auto& front_end = json.at("front_end");
-    require(front_end.at("form") == "spectrogram" &&
-                front_end.at("channels") == nlohmann::json({ "signal", "residual" }),
-            "it does not take the smoothed PWVD of signal and residual");
+    d_takes_paper_input = front_end.at("form") == "iq";
+    require(d_takes_paper_input ||
+                (front_end.at("form") == "spectrogram" &&
+                 front_end.at("channels") == nlohmann::json({ "signal", "residual" })),
+            "it does not take the smoothed PWVD of signal and residual, nor the PWVD of I and Q");
     d_shape = { 2,
                 front_end.at("columns"),
                 front_end.at("bins"),
                 front_end.at("patch_columns"),
                 front_end.at("patch_bins") };
-    require(d_shape.bins == spectrum_bins && d_shape.columns > 0 && 16 % d_shape.columns == 0,
-            "its image must have 128 bins, and 1, 2, 4, 8 or 16 columns");
+    if (d_takes_paper_input) {
+        require(d_shape.bins == 128 && d_shape.columns == 128,
+                "its image must have 128 bins and 128 columns");
+    } else {
+        require(d_shape.bins == spectrum_bins && d_shape.columns > 0 && 16 % d_shape.columns == 0,
+                "its image must have 128 bins, and 1, 2, 4, 8 or 16 columns");
+        require(front_end.at("statistics") == nlohmann::json(statistic_names()),
+                "it was trained on other statistics than this release measures");
+    }
     d_shape.check();
-    require(front_end.at("statistics") == nlohmann::json(statistic_names()),
-            "it was trained on other statistics than this release measures");
+}
+
+void Model::read_metadata(const nlohmann::json& json)
+{
+    read_front_end(json.at("front_end"));
     require(json.at("kinds") == nlohmann::json(kind_names), "it knows other kinds of interference");
 
-    d_blind_inr_db = json.at("blind_limit").at("inr_db");
-    d_blind_cir_db = json.at("blind_limit").at("cir_db");
+    if (!d_takes_paper_input) {
+        d_blind_inr_db = json.at("blind_limit").at("inr_db");
+        d_blind_cir_db = json.at("blind_limit").at("cir_db");
+    }
     const auto read_tail = [](const nlohmann::json& entry) {
         Tail tail{ entry.at("fewest_profile_snapshots"), entry.at("logits"), {} };
         for (const double rate : entry.at("false_alarm_rates"))
@@ -64,11 +77,14 @@ void Model::read_metadata(const nlohmann::json& json)
 Model::Output Model::run(float* tokens, float* statistics) const
 {
     Output output;
-    d_file.run(
-        { { "tokens", { 1, int64_t(d_shape.tokens()), int64_t(d_shape.token_size()) }, tokens },
-          { "statistics", { 1, int64_t(statistic_names().size()) }, statistics } },
-        { { "logit", { 1 }, &output.logit },
-          { "kind", { 1, kind_names.size() }, output.kinds.data() } });
+    std::vector<ModelFile::Port> inputs = {
+        { "tokens", { 1, int64_t(d_shape.tokens()), int64_t(d_shape.token_size()) }, tokens }
+    };
+    if (!d_takes_paper_input)
+        inputs.push_back({ "statistics", { 1, int64_t(statistic_names().size()) }, statistics });
+    d_file.run(inputs,
+               { { "logit", { 1 }, &output.logit },
+                 { "kind", { 1, kind_names.size() }, output.kinds.data() } });
 
     const float highest = *std::max_element(output.kinds.begin(), output.kinds.end());
     float sum = 0;

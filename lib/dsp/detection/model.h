@@ -23,6 +23,8 @@ public:
 
     const std::string& name() const { return d_file.name(); }
     const PatchShape& shape() const { return d_shape; }
+    //! Whether it takes the paper's input, paper_tokens(), and no statistics.
+    bool takes_paper_input() const { return d_takes_paper_input; }
 
     struct Output {
         float logit = 0;
@@ -47,13 +49,15 @@ private:
         std::vector<double> logits, surprises; //!< both rising
         double surprise(float logit) const;
     };
+    void read_front_end(const nlohmann::json& front_end);
     void read_metadata(const nlohmann::json& json);
 
     ModelFile d_file;
     PatchShape d_shape;
+    bool d_takes_paper_input = false;
     std::vector<Tail> d_tails;
     Tail d_steady_tail;
-    double d_blind_inr_db, d_blind_cir_db;
+    double d_blind_inr_db = 0, d_blind_cir_db = 0;
 };
 
 } // namespace agon

@@ -33,12 +33,14 @@ Monitor::Monitor(const MonitorSettings& settings)
       d_detector(settings),
       d_tracker(tracker_settings(settings, d_detector.profile().get()),
                 [this](Snapshot& snapshot, const cfloat* signal, const cfloat* residual) {
-                    if (snapshot.state == Snapshot::State::measured)
-                        d_detector.inspect(snapshot,
-                                           image_tokens(signal,
-                                                        residual,
-                                                        d_tracker.geometry().length,
-                                                        d_detector.model().shape()));
+                    if (snapshot.state != Snapshot::State::measured)
+                        return;
+                    const Model& model = d_detector.model();
+                    const size_t length = d_tracker.geometry().length;
+                    d_detector.inspect(snapshot,
+                                       model.takes_paper_input()
+                                           ? paper_tokens(signal, length, model.shape())
+                                           : image_tokens(signal, residual, length, model.shape()));
                 })
 {
 }
