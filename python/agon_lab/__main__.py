@@ -3,10 +3,16 @@
 
 import argparse
 
-from agon_lab.training import command
+from agon_lab.paper import command as paper
+from agon_lab.training import command as field
+
+_COMMANDS = {"field": field, "paper": paper}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser("python -m agon_lab", description="Train the field model.")
+    choice = argparse.ArgumentParser("python -m agon_lab", add_help=False)
+    choice.add_argument("--network", type=str.lower, choices=_COMMANDS, default="field")
+    command = _COMMANDS[choice.parse_known_args()[0].network]
+    parser = argparse.ArgumentParser(choice.prog, description="Train a model.", parents=[choice])
     command.add_arguments(parser)
     try:
         command.run(parser.parse_args())

@@ -1,36 +1,34 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The training command, shared by `agon train` and `python -m agon_lab`."""
+"""The training commands, shared by `agon train` and `python -m agon_lab`."""
 
 import argparse
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from agon_lab.training.recipes import RECIPES
+from agon_lab.training.recipes import RECIPES, Recipe
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_common_arguments(
+    parser: argparse.ArgumentParser, network: str, recipes: Mapping[str, Any]
+) -> None:
     add = parser.add_argument
     add(
         "--output",
         type=Path,
-        default=Path("field.onnx"),
+        default=Path(f"{network}.onnx"),
         metavar="FILE",
         help="the model to write; its weights go beside it (default: %(default)s)",
     )
     add(
         "--recipe",
-        choices=RECIPES,
+        choices=recipes,
         default="quick",
         help="toy takes a minute, quick suits two cores, and full made the shipped model "
         "(default: %(default)s)",
     )
     add("--seed", type=int, default=0, metavar="N")
-    add(
-        "--inputs",
-        choices=("both", "image", "statistics"),
-        default="both",
-        help="what the network may look at (default: %(default)s)",
-    )
     add(
         "--work",
         type=Path,
@@ -48,16 +46,38 @@ def check_output(output: Path, force: bool) -> None:
             raise ValueError(f"{path} exists; choose another --output, or replace it with --force")
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run_training(
+    arguments: argparse.Namespace,
+    recipes: Mapping[str, Any],
+    train: Callable[[Any, Path, Path], None],
+) -> None:
+    """`train` takes the seeded recipe, the model's path and the work folder."""
     output = arguments.output
     check_output(output, arguments.force)
     if arguments.seed < 0:
         raise ValueError("the seed must be 0 or more")
-    from agon_lab.training.field import train_field
-
     output.parent.mkdir(parents=True, exist_ok=True)
-    recipe = RECIPES[arguments.recipe]
+    recipe = recipes[arguments.recipe]
     recipe = replace(recipe, schedule=replace(recipe.schedule, seed=arguments.seed))
     work_folder = arguments.work or output.with_suffix(".training")
-    train_field(recipe, arguments.inputs, output, work_folder)
+    train(recipe, output, work_folder)
     print(f"Wrote {output}. {work_folder} is only needed to resume, and can be deleted.")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_common_arguments(parser, "field", RECIPES)
+    parser.add_argument(
+        "--inputs",
+        choices=("both", "image", "statistics"),
+        default="both",
+        help="what the network may look at (default: %(default)s)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    def train(recipe: Recipe, output: Path, work_folder: Path) -> None:
+        from agon_lab.training.field import train_field
+
+        train_field(recipe, arguments.inputs, output, work_folder)
+
+    run_training(arguments, RECIPES, train)

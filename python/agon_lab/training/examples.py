@@ -10,7 +10,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from agon_lab.training.files import open_atomically
 
@@ -54,6 +54,26 @@ class Examples:
     def __getitem__(self, rows: slice | NDArray[Any]) -> Examples:
         """The examples picked by a slice, a mask or an array of indices."""
         return Examples(**{name: array[rows] for name, array in vars(self).items()})
+
+    @classmethod
+    def of_images(
+        cls,
+        tokens: ArrayLike,
+        interfered: NDArray[np.bool_],
+        kind: ArrayLike = NO_LABEL,
+        modulation: ArrayLike = NO_LABEL,
+    ) -> Examples:
+        """Equally weighted examples for a network without statistics."""
+        count = len(interfered)
+        return cls(
+            tokens=np.asarray(tokens, np.float16),
+            statistics=np.zeros((count, 0), np.float32),
+            interfered=interfered,
+            kind=np.full(count, kind, np.int8),
+            modulation=np.full(count, modulation, np.int8),
+            weight=np.ones(count, np.float32),
+            group=np.zeros(count, np.int8),
+        )
 
     @classmethod
     def concatenate(cls, parts: Sequence[Examples]) -> Examples:
