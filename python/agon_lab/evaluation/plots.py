@@ -14,7 +14,7 @@ from agon_lab.evaluation.sensitivity import CLEAN, TARGETS_DB, Sensitivity
 from agon_lab.simulation.interferers import KIND_OF, KINDS
 from agon_lab.simulation.waveforms import MODULATIONS
 
-_DPI = 80
+DPI = 80
 
 
 def plot_detection(results: Mapping[bool, Sensitivity], path: Path) -> None:
@@ -38,7 +38,7 @@ def plot_detection(results: Mapping[bool, Sensitivity], path: Path) -> None:
         axes.grid(alpha=0.3)
     figure.supylabel("share of snapshots detected at 1% false alarms")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    figure.savefig(path, dpi=_DPI)
+    figure.savefig(path, dpi=DPI)
 
 
 def plot_roc(result: Sensitivity, path: Path) -> None:
@@ -62,10 +62,10 @@ def plot_roc(result: Sensitivity, path: Path) -> None:
     )
     axes.grid(alpha=0.3)
     axes.legend()
-    figure.savefig(path, dpi=_DPI)
+    figure.savefig(path, dpi=DPI)
 
 
-def _confusion(
+def draw_confusion(
     axes: Axes,
     pairs: Iterable[tuple[str, str | None]],
     names: Sequence[str],
@@ -94,7 +94,7 @@ def _confusion(
 def plot_confusion(bursts: Sequence[Described], snapshots: Sequence[Named], path: Path) -> None:
     figure = Figure((12, 4.8), layout="constrained")
     left, right = figure.subplots(1, 2)
-    _confusion(
+    draw_confusion(
         left,
         ((KIND_OF[each.name], each.kind) for each in bursts),
         KINDS,
@@ -102,5 +102,5 @@ def plot_confusion(bursts: Sequence[Described], snapshots: Sequence[Named], path
         "Kind, from INR −3 dB",
     )
     pairs = ((each.modulation, each.named) for each in snapshots if each.cnr_db >= 10)
-    _confusion(right, pairs, MODULATIONS, "no lock", "Modulation, from C/N 10 dB")
-    figure.savefig(path, dpi=_DPI)
+    draw_confusion(right, pairs, MODULATIONS, "no lock", "Modulation, from C/N 10 dB")
+    figure.savefig(path, dpi=DPI)
