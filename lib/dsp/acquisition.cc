@@ -2,6 +2,8 @@
 #include "dsp/acquisition.h"
 
 #include "dsp/numeric.h"
+#include "dsp/offset_rails.h"
+#include "dsp/plausibility.h"
 
 #include <numeric>
 #include <utility>
@@ -10,7 +12,7 @@ namespace agon {
 namespace {
 
 constexpr double zoom_samples_per_width = 3;
-constexpr size_t most_humps = 4;
+constexpr size_t most_humps = 4, most_peaks = 8; // a receiver has its own spurs
 
 size_t zoom_length(const Geometry& geometry)
 {
@@ -49,32 +51,6 @@ std::optional<Pulse::Knots> echo_response(const Measurement& m, const Pulse& pul
     for (cfloat& value : response)
         value = std::exp(value);
     return strength > 0.015f ? std::optional(response) : std::nullopt;
-}
-
-//! The fourth moment over the square of the second: 1 for a constant envelope, 2 for noise.
-double envelope_spread(const cfloat* samples, size_t count)
-{
-    double power = 0, squares = 0;
-    for (size_t i = 0; i < count; ++i)
-        power += power_of(samples[i]), squares += square<double>(power_of(samples[i]));
-    return squares * count / square(power);
-}
-
-//! As FSK has, and pulse-shaped symbols do not. Noise and neighbours only make it less so.
-bool has_constant_envelope(const InputWindow& input, const Cancellation& result, size_t length)
-{
-    const Measurement& m = result.measurement;
-    const double least_for_symbols = m.carrier.modulation == Modulation::bpsk ? 1.2 : 1.07;
-    if (envelope_spread(input.samples, input.count) < least_for_symbols) // wider than the view
-        return true;
-    std::vector<float> levels;
-    for (size_t bin = 0; bin < spectrum_bins; ++bin)
-        if (m.usable(bin))
-            levels.push_back(m.signal[bin]);
-    const double power = std::accumulate(m.signal.begin(), m.signal.end(), 0.0) / spectrum_bins;
-    const double noise = quantile(levels, 0.1) * std::min(1.0, 0.4 / m.carrier.symbol_rate) / power;
-    return envelope_spread(result.signal, length) - 2 * noise * (2 - noise) <
-           least_for_symbols * square(1 - noise);
 }
 
 //! Each round's decisions sharpen the pulse, the rate and the centre for the next.
@@ -127,10 +103,8 @@ std::optional<Acquired> converge(const cfloat* samples,
             break;
         previous_cost = result.update.cost;
     }
-    // MSK and its kin can be demodulated as PSK, but only about a frequency to one side of their
-    // band.
     if (!result.measurement.locked || !result.measurement.has_clock() ||
-        std::abs(carrier.pulse.centroid()) > 0.11)
+        !has_plausible_pulse(result.update))
         return {};
     // A lock with little to spare may be a fit to this one snapshot, or to a signal of another
     // kind.
@@ -138,7 +112,7 @@ std::optional<Acquired> converge(const cfloat* samples,
     if (points.margin_db(result.update.noise) <
         (points.modulation() == Modulation::bpsk ? 10 : 7)) {
         const size_t later = std::min(length, count - length);
-        if (has_constant_envelope(input, result, geometry.length))
+        if (is_another_kind(input, result, geometry.length))
             return {};
         const Measurement again =
             cancel({ samples + later, std::min(count - later, input.count), 0 }, carrier, geometry)
@@ -152,6 +126,19 @@ std::optional<Acquired> converge(const cfloat* samples,
     return Acquired{ std::move(carrier), result.measurement };
 }
 
+bool is_real(const cfloat* samples, size_t count)
+{
+    return std::all_of(samples, samples + count, [](cfloat sample) { return sample.imag() == 0; });
+}
+
+bool suits(const Hump& hump, const Preference& preference)
+{
+    return hump.width * most_samples_per_symbol >= 0.8 &&
+           (!preference.center || std::abs(*preference.center - hump.center) < 0.6 * hump.width) &&
+           (!preference.symbol_rate ||
+            std::abs(std::log(hump.width / *preference.symbol_rate)) < 0.5);
+}
+
 } // namespace
 
 std::vector<Hump> choose_humps(const cfloat* samples,
@@ -161,7 +148,7 @@ std::vector<Hump> choose_humps(const cfloat* samples,
 {
     all = Survey(samples, std::min(count, survey_length), survey_length).humps();
     // A real signal shows each carrier twice, and a pair astride 0 Hz would pass for BPSK.
-    if (std::all_of(samples, samples + count, [](cfloat sample) { return sample.imag() == 0; }))
+    if (is_real(samples, count))
         all.erase(std::remove_if(all.begin(),
                                  all.end(),
                                  [](const Hump& hump) { return hump.center < 0.4 * hump.width; }),
@@ -173,11 +160,7 @@ std::vector<Hump> choose_humps(const cfloat* samples,
         const auto covers = [&](const Hump& other) {
             return std::abs(other.center - hump.center) < other.width / 2;
         };
-        return hump.width * most_samples_per_symbol >= 0.9 &&
-               (!preference.center ||
-                std::abs(*preference.center - hump.center) < 0.6 * hump.width) &&
-               (!preference.symbol_rate ||
-                std::abs(std::log(hump.width / *preference.symbol_rate)) < 0.5) &&
+        return suits(hump, preference) &&
                (is_earlier(hump) ||
                 std::none_of(preference.neighbours.begin(), preference.neighbours.end(), covers));
     };
@@ -190,6 +173,33 @@ std::vector<Hump> choose_humps(const cfloat* samples,
         humps.push_back({ *preference.center, *preference.symbol_rate, 0 });
     else if (preference.earlier)
         humps.push_back({ preference.earlier->center, preference.earlier->symbol_rate, 0 });
+    return humps;
+}
+
+std::vector<double> choose_peaks(const cfloat* samples, size_t count, const Preference& preference)
+{
+    auto peaks = narrow_peaks(samples, count, survey_length);
+    const bool has_mirror = is_real(samples, count);
+    const auto is_unwanted = [&](double peak) {
+        return (has_mirror && peak < 0) ||
+               (preference.center && std::abs(*preference.center - peak) > 0.003);
+    };
+    peaks.erase(std::remove_if(peaks.begin(), peaks.end(), is_unwanted), peaks.end());
+    peaks.resize(std::min(peaks.size(), most_peaks));
+    return peaks;
+}
+
+std::vector<Hump> choose_humps_at(const std::vector<double>& peaks,
+                                  const cfloat* samples,
+                                  size_t count,
+                                  const Preference& preference)
+{
+    std::vector<Hump> humps;
+    for (const double peak : peaks)
+        for (const Hump& hump : humps_near(samples, count, peak))
+            if (suits(hump, preference) && std::abs(hump.center - peak) < hump.width &&
+                humps.size() < most_humps)
+                humps.push_back(hump);
     return humps;
 }
 
@@ -223,23 +233,30 @@ std::optional<Acquired> acquire(const cfloat* samples,
     if (nearest != humps.end() && error(*nearest) < 0.35)
         close = *nearest;
 
-    for (const double rate : survey.symbol_rates(close)) {
+    // `center`, if known, and `rate` are in cycles a zoomed sample.
+    const auto attempt = [&](double rate,
+                             std::optional<double> center,
+                             Modulation guess) -> std::optional<Acquired> {
         const double symbol_rate = rate / step;
-        if (symbol_rate > 0.505 ||
+        if (symbol_rate * fewest_samples_per_symbol > 1.01 ||
             (preference.symbol_rate && std::abs(symbol_rate / *preference.symbol_rate - 1) > 0.02))
-            continue;
-        const auto shape = survey.fit_shape(close.center, rate);
-        const bool known = preference.earlier && preference.earlier->modulation &&
-                           std::abs(symbol_rate / preference.earlier->symbol_rate - 1) < 0.005;
-        const CarrierOutline outline = { hump.center + shape.center / step,
+            return {};
+        const auto shape = survey.fit_shape(center.value_or(close.center), rate);
+        const bool known =
+            preference.earlier && preference.earlier->modulation &&
+            (preference.earlier->modulation == Modulation::oqpsk) == (guess == Modulation::oqpsk) &&
+            std::abs(symbol_rate / preference.earlier->symbol_rate - 1) < 0.005;
+        const CarrierOutline outline = { hump.center + center.value_or(shape.center) / step,
                                          symbol_rate,
                                          shape.rolloff,
-                                         known ? preference.earlier->modulation
-                                               : Modulation::qpsk };
-        if (auto acquired = converge(samples, count, outline, known, geometry))
+                                         known ? preference.earlier->modulation : guess };
+        return converge(samples, count, outline, known, geometry);
+    };
+    for (const double rate : survey.symbol_rates(close))
+        if (auto acquired = attempt(rate, {}, Modulation::qpsk))
             return acquired;
-    }
-    return {};
+    const auto skirts = find_offset_skirts(zoomed.data(), zoomed.size(), close.center, close.width);
+    return skirts ? attempt(skirts->symbol_rate, skirts->center, Modulation::oqpsk) : std::nullopt;
 }
 
 } // namespace agon

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "dsp/canceller.h"
-#include "dsp/survey.h"
+#include "dsp/narrow_peaks.h"
 
 namespace agon {
 
 //! Carriers slower than this would need more input in memory than a monitor should hold.
-constexpr double most_samples_per_symbol = 2500;
+constexpr double most_samples_per_symbol = 10000;
+//! Fewer would not cover even a carrier with DVB-S2's narrowest skirts.
+constexpr double fewest_samples_per_symbol = 1.2;
 //! Input that choose_humps() looks at.
 constexpr size_t survey_length = 65536;
 
@@ -24,6 +26,14 @@ std::vector<Hump> choose_humps(const cfloat* samples,
                                size_t count,
                                const Preference& preference,
                                std::vector<Hump>& all);
+
+//! Where those fail: peaks in the same samples that may be carriers too slow to show as humps.
+std::vector<double> choose_peaks(const cfloat* samples, size_t count, const Preference& preference);
+//! The humps worth trying at those peaks, from close_look_length() samples.
+std::vector<Hump> choose_humps_at(const std::vector<double>& peaks,
+                                  const cfloat* samples,
+                                  size_t count,
+                                  const Preference& preference);
 
 //! Input that acquire() can use on this hump; with less it may still succeed.
 size_t acquisition_length(const Hump& hump, const Geometry& geometry);

@@ -56,10 +56,8 @@ size_t passband_bin(const Measurement& m, const Baseline& baseline, size_t bin)
 void find_floor(const Measurement& m, const Baseline* baseline, Comparison& result)
 {
     // Where the band ends close to the carrier, its faint outer skirts must serve.
-    const double band_edge =
-        Resampler::usable_half_band * std::min(samples_per_symbol, 1 / m.carrier.symbol_rate);
     const double from =
-        std::min((1 + m.carrier.rolloff) / 2 + bin_width, band_edge - 6 * bin_width);
+        std::min((1 + m.carrier.rolloff) / 2 + bin_width, m.usable_edge() - 6 * bin_width);
     const float inside = band_median(m, m.residual, 0);
 
     std::vector<Estimate> sides[2];

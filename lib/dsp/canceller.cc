@@ -5,6 +5,7 @@
 #include "dsp/fft.h"
 #include "dsp/impairments.h"
 #include "dsp/numeric.h"
+#include "dsp/offset_rails.h"
 #include "dsp/spectrum_loops.h"
 
 #include <volk/volk.h>
@@ -41,9 +42,9 @@ public:
         d_seam = {};
         for (auto* buffer : { &d_signal, &d_residual, &d_spectrum, &d_scratch })
             buffer->resize(geometry.padded);
-        for (auto* buffer : { &d_symbols, &d_symbol_spectrum })
-            buffer->resize(geometry.symbols());
-        d_pulse.resize(2 * geometry.symbols());
+        d_symbols.resize(geometry.symbols());
+        for (auto* buffer : { &d_pulse, &d_symbol_spectrum })
+            buffer->resize(2 * geometry.symbols());
 
         Measurement& m = d_result.measurement;
         m.carrier = carrier.outline();
@@ -83,9 +84,8 @@ private:
         taper(&d_signal[present.begin], present.size(), ramp);
         d_settled = { round_up((present.begin + ramp) / samples_per_symbol + 4, block_symbols),
                       round_down((present.end - ramp) / samples_per_symbol - 4, block_symbols) };
-        d_examined = { std::max(margin, round_up((d_settled.begin + 8) * samples_per_symbol, 32)),
-                       std::min(margin + d_geometry.length,
-                                round_down((d_settled.end - 8) * samples_per_symbol, 32)) };
+        d_examined = { margin, margin + d_geometry.length };
+        examine_only({ d_settled.begin + 8, d_settled.end - 8 });
 
         // Bins are brought near 1, so that their high powers stay in range at any receiver gain.
         const auto* floats = reinterpret_cast<const float*>(d_signal.data());
@@ -94,6 +94,12 @@ private:
         swap_halves(d_scratch, d_power > 0 ? 1 / std::sqrt(d_power) : 0, d_spectrum);
         d_result.measurement.signal =
             bin_powers(d_spectrum.data(), size, d_power / (present.size() - 1.257f * ramp));
+    }
+
+    void examine_only(Span symbols)
+    {
+        d_examined = { std::max(d_examined.begin, round_up(symbols.begin * samples_per_symbol, 32)),
+                       std::min(d_examined.end, round_down(symbols.end * samples_per_symbol, 32)) };
     }
 
     void measure_shape(const Pulse& pulse)
@@ -106,32 +112,62 @@ private:
                 power_of(d_pulse[i]) * 5 / width;
     }
 
-    void remove_carrier(const Carrier& carrier)
+    //! Fills d_symbols, and delays d_pulse by the symbol clock's phase, which it returns.
+    double recover_symbols(bool is_offset)
     {
         const auto& loops = spectrum_loops();
+        const size_t count = d_geometry.symbols();
+        const SkirtCorrelation clock = is_offset
+                                           ? d_rails.correlate_skirts(band(), d_pulse.data(), count)
+                                           : loops.correlate_skirts(band(), d_pulse.data(), count);
+        // Half a symbol later, OQPSK is the same but for a quarter turn.
+        const double delay = -std::arg(clock.product) / two_pi / (is_offset ? 2 : 1);
+        d_result.measurement.clock_line = power_of(clock.product) / (clock.chance_power + 1e-30f);
+        loops.delay(d_pulse.data(), count, delay);
+        if (is_offset) {
+            d_rails.align(band(), d_pulse.data(), delay, d_settled, d_symbols.data());
+        } else {
+            loops.equalise(band(), d_pulse.data(), count, d_symbol_spectrum.data());
+            ifft(d_symbol_spectrum.data(), d_symbols.data(), count);
+        }
+        return delay;
+    }
+
+    //! Takes d_symbols' carrier out of the band, and returns the correction that its pulse needed.
+    Pulse::Knots subtract_symbols(bool is_offset)
+    {
+        const size_t count = d_geometry.symbols(), period = is_offset ? 2 * count : count;
+        cfloat* spectrum = d_symbol_spectrum.data();
+        if (is_offset)
+            d_rails.stagger(d_symbols.data(), spectrum);
+        else
+            fft(d_symbols.data(), spectrum, count);
+        scale_into(spectrum, period, 1.0f / count, spectrum);
+        spectrum_loops().subtract_carrier(spectrum, period, d_pulse.data(), count, band());
+        return remove_ripple(spectrum, period, count, band());
+    }
+
+    void remove_carrier(const Carrier& carrier)
+    {
         const size_t count = d_geometry.symbols(), size = d_geometry.padded;
+        const bool is_offset = carrier.constellation.is_offset();
         Measurement& m = d_result.measurement;
 
-        const auto skirts = loops.correlate_skirts(band(), d_pulse.data(), count);
-        const double delay = -std::arg(skirts.product) / two_pi;
-        m.clock_line = power_of(skirts.product) / (skirts.chance_power + 1e-30f);
-        loops.delay(d_pulse.data(), count, delay);
-        loops.equalise(band(), d_pulse.data(), count, d_symbol_spectrum.data());
-        ifft(d_symbol_spectrum.data(), d_symbols.data(), count);
-
+        const double delay = recover_symbols(is_offset);
         Demodulation found = demodulate(
             &d_symbols[d_settled.begin],
             d_settled.size(),
             { carrier.constellation, carrier.recent_noise, carrier.usual_noise, carrier.is_named });
-        const SymbolFit& fit = found.fit;
+        m.hindrance = found.hindrance;
+        SymbolFit& fit = found.fit;
         if (!fit.coherent)
             return;
+        if (is_offset)
+            d_rails.add_tracking(fit);
+        examine_only({ d_settled.begin + found.fitted.begin, d_settled.begin + found.fitted.end });
         // Symbols in the ramps stand for themselves, which cancels them too.
         std::copy(fit.rebuilt.begin(), fit.rebuilt.end(), &d_symbols[d_settled.begin]);
-        fft(d_symbols.data(), d_symbol_spectrum.data(), count);
-        scale_into(d_symbol_spectrum.data(), count, 1.0f / count, d_symbol_spectrum.data());
-        loops.subtract_carrier(d_symbol_spectrum.data(), d_pulse.data(), count, band());
-        Pulse::Knots ripple = remove_ripple(d_symbol_spectrum.data(), count, band());
+        Pulse::Knots ripple = subtract_symbols(is_offset);
         for (size_t k = 0; k < ripple.size(); ++k)
             ripple[k] *= phasor(delay * carrier.pulse.knot_frequency(k));
         swap_halves(d_spectrum, std::sqrt(d_power) / size, d_scratch);
@@ -155,8 +191,8 @@ private:
         blank_seam();
 
         // PSK also locks when the frequency is out by a whole step of phase a symbol.
-        const double off_center =
-            carrier.pulse.centroid(ripple) - carrier.pulse.centroid() - fit.frequency;
+        const auto centroid = carrier.pulse.centroid(ripple);
+        const double off_center = centroid.corrected - centroid.now - fit.frequency;
         // And the smaller constellations just lock on a carrier of another rate, which has no clock
         // here.
         m.locked = fit.locked && (carrier.usual_noise == 0 || std::abs(off_center) < 0.06) &&
@@ -189,6 +225,7 @@ private:
     Cancellation d_result;
     Buffer<cfloat> d_signal, d_residual, d_spectrum, d_scratch, d_pulse, d_symbols,
         d_symbol_spectrum;
+    OffsetRails d_rails;
     float d_power = 0; //!< summed over the padded snapshot
     Span d_settled;    //!< symbols clear of the ramps
     Span d_examined, d_seam;

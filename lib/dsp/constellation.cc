@@ -25,6 +25,7 @@ const std::vector<Ring>& rings_of(Modulation modulation)
         { { 0.57735f, { 45 } }, { 1.29099f, { 18.43495f } } },
         { { 0.40f, { 45 } }, { 1.13137f, { 15, 45, 75 } } },
         { { 0.265f, { 45 } }, { 0.71f, { 15, 45, 75 } }, { 1.26663f, { 0, 22.5, 45, 67.5, 90 } } },
+        { { 1, { 45 } } },
     };
     return rings[static_cast<size_t>(modulation)];
 }
@@ -89,6 +90,7 @@ const ModulationTraits& traits_of(Modulation modulation)
         { 2, 2, 2, 0, 0.2f, 1.5f },       { 4, 4, 4, M_PI, 0.4f, 5 },
         { 8, 8, 8, M_PI, 0.5f, 10.5f },   { 8, 2, 2, 0, 0.85f, 10 },
         { 16, 4, 12, M_PI, 0.7f, 12.5f }, { 32, 4, 16, 0, 0.95f, 14.5f },
+        { 4, 4, 4, M_PI, 0.4f, 5 },
     };
     return traits[static_cast<size_t>(modulation)];
 }

@@ -9,9 +9,14 @@
 
 namespace agon {
 
-enum class Modulation { bpsk, qpsk, psk8, qam8, apsk16, apsk32 };
-constexpr std::array<const char*, 6> modulation_names = { "BPSK", "QPSK",   "8PSK",
-                                                          "8QAM", "16APSK", "32APSK" };
+enum class Modulation { bpsk, qpsk, psk8, qam8, apsk16, apsk32, oqpsk };
+constexpr std::array<const char*, 7> modulation_names = { "BPSK",   "QPSK",   "8PSK", "8QAM",
+                                                          "16APSK", "32APSK", "OQPSK" };
+//! Those whose I and Q change together, so that a carrier can go from one to another.
+constexpr std::array<Modulation, 6> aligned_modulations = {
+    Modulation::bpsk, Modulation::qpsk,   Modulation::psk8,
+    Modulation::qam8, Modulation::apsk16, Modulation::apsk32
+};
 inline const char* name_of(Modulation modulation)
 {
     return modulation_names[static_cast<size_t>(modulation)];
@@ -39,7 +44,11 @@ public:
 
     Modulation modulation() const { return d_modulation; }
     const ModulationTraits& traits() const { return traits_of(d_modulation); }
-    bool is_apsk() const { return d_modulation >= Modulation::apsk16; }
+    bool is_apsk() const
+    {
+        return d_modulation == Modulation::apsk16 || d_modulation == Modulation::apsk32;
+    }
+    bool is_offset() const { return d_modulation == Modulation::oqpsk; }
     const Radii& radii() const { return d_radii; }
     //! Keeps the radii near those of DVB-S2, and returns the gain taken out to keep unit energy.
     float set_radii(const Radii& radii);

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/geometry.h"
+#include "dsp/measurement.h"
 #include "dsp/symbol_fit.h"
 
 namespace agon {
 
 struct Demodulation {
-    SymbolFit fit; //!< where there is a seam: powers for the whole, the rest for the later part
-    Span seam;     //!< symbols around a jump in level or modulation, which were not cancelled
+    SymbolFit fit;  //!< of several parts: powers for the whole, the rest for the longest
+    Span fitted;    //!< symbols beyond it were not cancelled
+    Span seam = {}; //!< nor were these, around a jump
     float level_step_db = 0;
+    Hindrance hindrance = Hindrance::none;
 };
 
 //! Noises are over the symbol energy, and 0 until measured.
@@ -20,8 +22,8 @@ struct Expectation {
     bool is_named = true;
 };
 
-//! Explains matched-filter symbols as expected or, failing that, by another modulation, or by one
-//! jump inside the run.
+//! Explains matched-filter symbols as expected or, failing that, by other modulations, or by a
+//! jump in level inside the run.
 Demodulation demodulate(const cfloat* symbols, size_t count, const Expectation& expected);
 
 } // namespace agon

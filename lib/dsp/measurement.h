@@ -14,12 +14,20 @@ using Spectrum = std::array<float, spectrum_bins>;
 constexpr double bin_width = samples_per_symbol / spectrum_bins; //!< in symbol rates
 constexpr double bin_frequency(double bin) { return (bin - spectrum_bins / 2) * bin_width; }
 
+//! Why a carrier that is plainly there has no lock, where that is the carrier's own doing.
+enum class Hindrance : uint8_t {
+    none,
+    gaps,     //!< it is switched off for part of the snapshot
+    too_dense //!< some frames have a modulation that needs more C/N than the link has
+};
+
 //! The canceller's statistics for one snapshot. Plain data: it travels in a tag as bytes.
 struct Measurement {
     CarrierOutline carrier;
     bool locked = false;
-    bool seam = false; //!< the level or the modulation jumped inside the snapshot
-    float length = 0;  //!< samples examined, at 2.5 a symbol
+    bool seam = false; //!< symbols around a jump in level or modulation were left out
+    Hindrance hindrance = Hindrance::none;
+    float length = 0; //!< samples examined, at 2.5 a symbol
     float carrier_density = 0;
     float noise_density = 0;                           //!< as the symbols show it
     float hidden = 0, tracking = 0, radial_excess = 0; //!< see SymbolFit
@@ -33,12 +41,14 @@ struct Measurement {
     Spectrum peak{};     //!< the residual's highest line in each bin, at full resolution
     Texture texture{};
 
-    //! Whether the resampler passes this bin unchanged.
-    bool usable(size_t bin) const
+    //! The resampler passes this many symbol rates on each side unchanged.
+    double usable_edge() const
     {
         const double band = std::min(samples_per_symbol, 1 / carrier.symbol_rate);
-        return std::abs(bin_frequency(bin)) < Resampler::usable_half_band * band;
+        const bool is_sharp = band < Resampler::sharp_below_step * samples_per_symbol;
+        return band * (is_sharp ? Resampler::sharp_half_band : Resampler::usable_half_band);
     }
+    bool usable(size_t bin) const { return std::abs(bin_frequency(bin)) < usable_edge(); }
     bool in_band(size_t bin) const
     {
         // A wide skirt ends so faintly that its estimated edge may reach into a neighbour.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/phase_recovery.h"
 
+#include "dsp/cheapest_path.h"
 #include "dsp/fft.h"
 #include "dsp/numeric.h"
 #include "dsp/symbol_loops.h"
@@ -10,9 +11,7 @@
 #include <numeric>
 
 namespace agon {
-namespace {
 
-//! The frequency of the strongest line, in cycles a value.
 double strongest_line(const cfloat* values, size_t count, double oversampling)
 {
     thread_local Buffer<cfloat> padded, spectrum;
@@ -31,54 +30,59 @@ double strongest_line(const cfloat* values, size_t count, double oversampling)
     return std::remainder(bin / size, 1.0);
 }
 
-//! The cheapest state for each step, where a change of state costs `penalty`.
-std::vector<int> cheapest_path(const std::vector<Track>& costs, float penalty)
+LineSums sum_line(const cfloat* values, size_t count, bool wide, std::optional<double> frequency)
 {
-    const size_t states = costs.size(), steps = costs[0].size();
-    std::vector<float> totals(states);
-    std::vector<int> came_from(steps * states), path(steps);
-    int best = 0;
-    for (size_t step = 0; step < steps; ++step) {
-        const float switching = totals[best] + penalty;
-        for (size_t state = 0; state < states; ++state) {
-            came_from[step * states + state] = totals[state] > switching ? best : state;
-            totals[state] = std::min(totals[state], switching) + costs[state][step];
-        }
-        best = std::min_element(totals.begin(), totals.end()) - totals.begin();
+    const auto& loops = symbol_loops();
+    LineSums line{ frequency.value_or(0), Buffer<cfloat>(count / block_symbols) };
+    if (!frequency) {
+        line.frequency = wide ? strongest_line(values, count, 1.15) : 0;
+        loops.block_sums(values, count, line.frequency, line.sums.data());
+        line.frequency += strongest_line(line.sums.data(), line.sums.size(), 2) / block_symbols;
     }
-    for (size_t step = steps; step-- > 0; best = came_from[step * states + best])
-        path[step] = best;
-    return path;
+    loops.block_sums(values, count, line.frequency, line.sums.data());
+    return line;
 }
 
-} // namespace
+Track block_amplitudes(const cfloat* symbols, size_t count, float decay)
+{
+    Track amplitude(count / block_symbols);
+    symbol_loops().block_powers(symbols, count, amplitude.data());
+    amplitude = smooth(amplitude, decay);
+    for (float& value : amplitude)
+        value = std::sqrt(value / block_symbols) + 1e-18f;
+    return amplitude;
+}
 
 BlindPhase recover_phase(const cfloat* symbols,
                          size_t count,
                          const Track& block_amplitude,
                          const ModulationTraits& traits,
-                         bool wide)
+                         const PhaseSearch& search)
 {
-    const auto& loops = symbol_loops();
-    const size_t blocks = count / block_symbols;
     thread_local Buffer<cfloat> stripped;
     stripped.resize(count);
-    const float weight_power = loops.strip_modulation(symbols,
-                                                      count,
-                                                      block_amplitude.data(),
-                                                      traits.harmonic,
-                                                      traits.harmonic_radius,
-                                                      stripped.data());
+    const float weight_power = symbol_loops().strip_modulation(symbols,
+                                                               count,
+                                                               block_amplitude.data(),
+                                                               traits.harmonic,
+                                                               traits.harmonic_radius,
+                                                               stripped.data());
+    const auto known =
+        search.frequency ? std::optional(*search.frequency * traits.harmonic) : std::nullopt;
+    BlindPhase result =
+        follow_line(sum_line(stripped.data(), count, search.wide, known), traits, search.decay);
+    result.significance /= std::sqrt(weight_power + 1e-6f);
+    return result;
+}
 
-    Buffer<cfloat> sums(blocks);
-    double frequency = wide ? strongest_line(stripped.data(), count, 1.15) : 0;
-    loops.block_sums(stripped.data(), count, frequency, sums.data());
-    frequency += strongest_line(sums.data(), blocks, 2) / block_symbols;
-    loops.block_sums(stripped.data(), count, frequency, sums.data());
-
+BlindPhase
+follow_line(const LineSums& line, const ModulationTraits& traits, std::optional<float> fixed_decay)
+{
+    const auto& [frequency, sums] = line;
+    const size_t blocks = sums.size();
     Track real(blocks), imaginary(blocks);
     volk_32fc_deinterleave_32f_x2(real.data(), imaginary.data(), sums.data(), blocks);
-    const float decay = best_decay({ &real, &imaginary });
+    const float decay = fixed_decay ? *fixed_decay : best_decay({ &real, &imaginary });
     // Each block is tested against its neighbours alone, or noise would agree with itself.
     const Track near_real = smooth(real, decay, 0), near_imaginary = smooth(imaginary, decay, 0);
     const float own_share = (1 - decay) / (2 * decay);
@@ -90,7 +94,7 @@ BlindPhase recover_phase(const cfloat* symbols,
         agreement += (sums[b] * std::conj(near)).real() / std::sqrt(power_of(near) + 1e-12f);
         smoothed[b] = near + own_share * sums[b];
     }
-    BlindPhase result{ Track(blocks), agreement / std::sqrt(weight_power + 1e-6f) };
+    BlindPhase result{ Track(blocks), agreement, frequency / traits.harmonic };
     volk_32fc_s32f_atan2_32f(result.block_phase.data(), smoothed.data(), 1, blocks);
     double unwrapped = 0;
     float previous = 0;

@@ -55,15 +55,25 @@ void Pulse::filter(const Knots& response)
         d_ripple[k] += at_knot(k) * (response[k] - 1.0f);
 }
 
-double Pulse::centroid(const Knots& correction) const
+Pulse::Centroid Pulse::centroid(const Knots& correction) const
 {
-    double moment = 0, energy = 0;
+    double moments[2] = {}, energies[2] = {};
     for (size_t k = 0; k < knots(); ++k)
-        if (is_in_band(k)) {
-            const float power = power_of(at_knot(k) + (correction.empty() ? 0 : correction[k]));
-            moment += power * knot_frequency(k), energy += power;
-        }
-    return moment / energy;
+        if (is_in_band(k))
+            for (const bool corrected : { false, true }) {
+                const float power = power_of(at_knot(k) + (corrected ? correction[k] : 0));
+                moments[corrected] += power * knot_frequency(k), energies[corrected] += power;
+            }
+    return { moments[0] / energies[0], moments[1] / energies[1] };
+}
+
+float Pulse::edge_power(const Knots& correction) const
+{
+    float power = 0, count = 0;
+    for (size_t k = 0; k < knots(); ++k)
+        if (std::abs(knot_frequency(k)) > 0.85)
+            power += power_of(at_knot(k) + correction[k]), ++count;
+    return power / count;
 }
 
 Pulse Pulse::rebased() const
@@ -86,13 +96,14 @@ Pulse Pulse::rebased() const
     return result;
 }
 
-Pulse::Knots remove_ripple(const cfloat* symbols, size_t count, cfloat* residual)
+Pulse::Knots remove_ripple(const cfloat* symbols, size_t period, size_t count, cfloat* residual)
 {
     const auto& loops = spectrum_loops();
     const size_t segments = 2 * count / Pulse::knot_bins;
     Pulse::Knots knots(segments + 1);
     std::vector<float> diagonal(segments + 1), upper(segments);
-    loops.ripple_equations(symbols, count, residual, diagonal.data(), upper.data(), knots.data());
+    loops.ripple_equations(
+        symbols, period, count, residual, diagonal.data(), upper.data(), knots.data());
 
     // The system is tridiagonal. The load keeps it solvable where a repeating payload leaves holes.
     float load = 1e-30f;
@@ -107,7 +118,7 @@ Pulse::Knots remove_ripple(const cfloat* symbols, size_t count, cfloat* residual
     knots[segments] /= diagonal[segments];
     for (size_t k = segments; k-- > 0;)
         knots[k] = (knots[k] - upper[k] * knots[k + 1]) / diagonal[k];
-    loops.subtract_ripple(symbols, count, knots.data(), residual);
+    loops.subtract_ripple(symbols, period, count, knots.data(), residual);
     return knots;
 }
 

@@ -34,8 +34,13 @@ public:
     //! The same pulse, as a ripple on the root raised cosine that comes nearest to it.
     Pulse rebased() const;
 
-    //! The mean frequency of the power, in symbol rates, with `correction` (if any) added.
-    double centroid(const Knots& correction = {}) const;
+    //! The mean frequency of the power, in symbol rates: as it is, and with `correction` added.
+    struct Centroid {
+        double now, corrected;
+    };
+    Centroid centroid(const Knots& correction) const;
+    //! The mean power beyond 0.85 symbol rates from the centre, with `correction` added.
+    float edge_power(const Knots& correction) const;
 
     size_t knots() const { return d_ripple.size(); }
     double knot_frequency(size_t knot) const { return 2.0 * knot / (knots() - 1) - 1; }
@@ -55,8 +60,8 @@ private:
 
 /*!
  * Fits the piecewise-linear response that best turns `symbols` (a spectrum that repeats after
- * `count` bins) into the 2·count bins of `residual`, and subtracts what it explains.
+ * `period` bins) into the 2·count bins of `residual`, and subtracts what it explains.
  */
-Pulse::Knots remove_ripple(const cfloat* symbols, size_t count, cfloat* residual);
+Pulse::Knots remove_ripple(const cfloat* symbols, size_t period, size_t count, cfloat* residual);
 
 } // namespace agon

@@ -75,7 +75,7 @@ Resampler::Resampler(double step)
     // 32 taps at beta 6 give 62 dB from 0.56 of the lower rate; 256 phases match that.
     constexpr double kaiser_beta = 6;
     const double stretch = std::max(step, 1.0);
-    d_taps = 8 * static_cast<size_t>(std::ceil(4 * stretch - 0.1));
+    d_taps = step < sharp_below_step ? 128 : 8 * static_cast<size_t>(std::ceil(4 * stretch - 0.1));
     d_phases = std::ceil(256 / stretch);
     d_bank.resize(d_phases * d_taps * 2);
 

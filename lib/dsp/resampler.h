@@ -13,6 +13,9 @@ class Resampler
 public:
     //! The response is flat, and free of aliases, within this share of the lower rate.
     static constexpr double usable_half_band = 0.44;
+    //! Under two samples a symbol a carrier reaches the edge of the input's band, so steps below
+    //! `sharp_below_step` get a longer filter, which is good to `sharp_half_band`.
+    static constexpr double sharp_below_step = 0.79, sharp_half_band = 0.485;
 
     //! `step` is input samples per output sample; calls may use a step a few percent off it.
     explicit Resampler(double step);

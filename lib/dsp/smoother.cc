@@ -80,4 +80,17 @@ double slope_of(const Track& values)
     return 12 * moment / (count * (square(count) - 1));
 }
 
+Followed smooth_about_line(Track& track)
+{
+    const double slope = slope_of(track);
+    const float origin = track[0];
+    for (size_t i = 0; i < track.size(); ++i)
+        track[i] -= origin + slope * i;
+    const float decay = best_decay({ &track });
+    track = smooth(track, decay);
+    for (size_t i = 0; i < track.size(); ++i)
+        track[i] += origin + slope * i;
+    return { slope, absorbed_share(decay, track.size()) };
+}
+
 } // namespace agon

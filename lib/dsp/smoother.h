@@ -21,4 +21,11 @@ float absorbed_share(float decay, std::size_t count);
 //! The least-squares slope, per step.
 double slope_of(const Track& values);
 
+struct Followed {
+    double slope;   //!< per step
+    float absorbed; //!< see absorbed_share()
+};
+//! Smooths a track about its straight line, with the window that predicts it best.
+Followed smooth_about_line(Track& track);
+
 } // namespace agon

@@ -65,22 +65,25 @@ void equalise(const cfloat* band, const cfloat* pulse, size_t count, cfloat* sym
     }
 }
 
-void subtract_carrier(const cfloat* symbols, const cfloat* pulse, size_t count, cfloat* band)
+void subtract_carrier(
+    const cfloat* symbols, size_t period, const cfloat* pulse, size_t count, cfloat* band)
 {
     for (const size_t half : { size_t{ 0 }, count })
         for (size_t i = 0; i < count; i += lanes)
-            store(load(band + half + i) - load(symbols + i) * load(pulse + half + i),
+            store(load(band + half + i) -
+                      load(symbols + (period > count ? half : 0) + i) * load(pulse + half + i),
                   band + half + i);
 }
 
 void ripple_equations(const cfloat* symbols,
+                      size_t period,
                       size_t count,
                       const cfloat* band,
                       float* diagonal,
                       float* upper,
                       cfloat* right_side)
 {
-    const size_t half = count / knot_bins;
+    const size_t half = period / knot_bins, repeats = 2 * count / period;
     for (size_t segment = 0; segment < half; ++segment) {
         Real moments[3] = { zero(), zero(), zero() };
         Complex sums[2] = { complex_zero(), complex_zero() }, ramps[2] = { sums[0], sums[0] };
@@ -91,14 +94,15 @@ void ripple_equations(const cfloat* symbols,
             moments[1] += power * position;
             moments[2] += power * position * position;
             for (size_t side = 0; side < 2; ++side) {
-                const Complex product = correlate(load(band + side * count + i), symbol);
+                const Complex product =
+                    correlate(load(band + side * (2 * count - period) + i), symbol);
                 sums[side] = sums[side] + product;
                 ramps[side] = ramps[side] + product * position;
             }
         }
         const float power = total(moments[0]), first = total(moments[1]),
                     second = total(moments[2]);
-        for (size_t side = 0; side < 2; ++side) {
+        for (size_t side = 0; side < repeats; ++side) {
             const size_t knot = side * half + segment;
             const cfloat ramp = total(ramps[side]);
             diagonal[knot] += power - 2 * first + second;
@@ -110,11 +114,13 @@ void ripple_equations(const cfloat* symbols,
     }
 }
 
-void subtract_ripple(const cfloat* symbols, size_t count, const cfloat* knots, cfloat* band)
+void subtract_ripple(
+    const cfloat* symbols, size_t period, size_t count, const cfloat* knots, cfloat* band)
 {
     for (const size_t half : { size_t{ 0 }, count })
         for (size_t i = 0; i < count; i += lanes)
-            store(load(band + half + i) - load(symbols + i) * between_knots(knots, half + i),
+            store(load(band + half + i) - load(symbols + (period > count ? half : 0) + i) *
+                                              between_knots(knots, half + i),
                   band + half + i);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The canceller's passes over every bin. A `band` and a `pulse` hold 2·count bins, from −1 to +1
-// symbol rate; a spectrum of `symbols` holds `count`, in FFT order. Delays are in symbols.
+// symbol rate; a spectrum of `symbols` holds `count`, in FFT order. Where it has a `period`, that
+// is `count` or, for OQPSK, the band's own 2·count. Delays are in symbols.
 #pragma once
 
 #include "dsp/buffer.h"
@@ -23,20 +24,20 @@ struct SpectrumLoops {
     //! Matches, folds and equalises `band` into `symbols`.
     void (*equalise)(const cfloat* band, const cfloat* pulse, size_t count, cfloat* symbols);
 
-    void (*subtract_carrier)(const cfloat* symbols,
-                             const cfloat* pulse,
-                             size_t count,
-                             cfloat* band);
+    void (*subtract_carrier)(
+        const cfloat* symbols, size_t period, const cfloat* pulse, size_t count, cfloat* band);
 
     //! Adds up the normal equations of remove_ripple().
     void (*ripple_equations)(const cfloat* symbols,
+                             size_t period,
                              size_t count,
                              const cfloat* band,
                              float* diagonal,
                              float* upper,
                              cfloat* right_side);
 
-    void (*subtract_ripple)(const cfloat* symbols, size_t count, const cfloat* knots, cfloat* band);
+    void (*subtract_ripple)(
+        const cfloat* symbols, size_t period, size_t count, const cfloat* knots, cfloat* band);
 };
 
 const SpectrumLoops& spectrum_loops();

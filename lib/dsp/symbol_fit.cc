@@ -1,51 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/symbol_fit.h"
 
+#include "dsp/framing.h"
 #include "dsp/numeric.h"
 #include "dsp/phase_recovery.h"
 #include "dsp/plausibility.h"
-#include "dsp/symbol_loops.h"
 
 #include <numeric>
 
 namespace agon {
 namespace {
-
-/*!
- * DVB-S2 headers, pilots and dummy frames are runs of unit QPSK points, which only QPSK and
- * 8PSK have. A symbol's `advantage` plus `bonus` is its gain, in squared distance, as one.
- */
-std::vector<Span> framing_runs(const Track& advantage, float bonus, float least_gain)
-{
-    constexpr size_t shortest = 24; // a pilot block has 36 symbols, so it covers a whole block
-    const size_t count = advantage.size();
-    const auto extend = [&](size_t edge, int direction, size_t limit, float& gain) {
-        float sum = 0, best = 0;
-        for (size_t at = edge; at != limit && sum > best - least_gain; at += direction) {
-            sum += advantage[direction > 0 ? at : at - 1] + bonus;
-            if (sum > best)
-                best = sum, edge = at + direction;
-        }
-        gain += best;
-        return edge;
-    };
-    std::vector<Span> runs;
-    size_t taken = 0;
-    for (size_t start = 0; start < count; start += block_symbols) {
-        float gain = std::reduce(
-            &advantage[start], &advantage[start] + block_symbols, block_symbols * bonus);
-        if (start < taken || gain <= 0)
-            continue;
-        const size_t middle = start + block_symbols / 2;
-        gain = 0;
-        const Span run = { extend(middle, -1, taken, gain), extend(middle, 1, count, gain) };
-        if (run.size() >= shortest && gain > least_gain) {
-            runs.push_back(run);
-            taken = run.end;
-        }
-    }
-    return runs;
-}
 
 class Fitter
 {
@@ -55,7 +19,6 @@ public:
           d_count(count),
           d_blocks(count / block_symbols),
           d_fit(fit),
-          d_amplitude(d_blocks),
           d_energy(d_blocks),
           d_match(d_blocks)
     {
@@ -64,18 +27,15 @@ public:
         fit.block_error.resize(d_blocks);
     }
 
-    bool start_blind(Effort effort)
+    bool start_blind(Effort effort, std::optional<double> frequency)
     {
-        d_loops.block_powers(d_symbols, d_count, d_amplitude.data());
-        d_amplitude = smooth(d_amplitude, 0.96f);
-        for (float& value : d_amplitude)
-            value = std::sqrt(value / block_symbols) + 1e-18f;
+        d_amplitude = block_amplitudes(d_symbols, d_count, 0.96f);
         auto blind = recover_phase(d_symbols,
                                    d_count,
                                    d_amplitude,
                                    d_fit.constellation.traits(),
-                                   effort == Effort::search);
-        if (!(blind.significance > 4))
+                                   { effort == Effort::search, frequency, {} });
+        if (!(blind.significance > 4) && !frequency)
             return false;
         d_significance = blind.significance;
         d_phase = std::move(blind.block_phase);
@@ -125,6 +85,17 @@ public:
     void finish(Effort effort)
     {
         const auto& traits = d_fit.constellation.traits();
+        const RingShifts shifts = d_fit.constellation.is_apsk()
+                                      ? fit_frame_rings(s_derotated.data(),
+                                                        s_decisions.data(),
+                                                        d_count,
+                                                        d_runs,
+                                                        d_fit.constellation,
+                                                        d_error)
+                                      : RingShifts{};
+        d_error -= shifts.explained / d_count;
+        for (size_t k = 0; k < shifts.offsets.size(); ++k)
+            s_derotated[k] -= shifts.offsets[k];
         const float hard_error = std::max(d_error / (1 - d_fit.tracking), 1e-7f);
         const auto unbiased = d_fit.constellation.unbias(hard_error);
         const float decided_energy =
@@ -150,6 +121,10 @@ public:
         const auto middle = s_derotated.begin() + d_count / 2;
         const size_t half = std::min<size_t>(d_count / 2, 256);
         d_fit.examples.assign(middle - half, middle + half);
+        d_fit.errors = d_errors;
+        d_fit.edge_gains = { s_gains.front(), s_gains.back() };
+        for (size_t k = 0; k < shifts.offsets.size(); ++k)
+            s_decisions[k] += shifts.offsets[k];
         d_fit.rebuilt.resize(d_count);
         d_loops.remodulate(
             s_decisions.data(), s_gains.data(), d_count, d_errors, d_fit.rebuilt.data());
@@ -178,7 +153,8 @@ private:
                        s_decisions.data(),
                        errors.data());
         const Modulation modulation = d_fit.constellation.modulation();
-        if (modulation != Modulation::qpsk && modulation != Modulation::psk8) {
+        if (modulation != Modulation::qpsk && modulation != Modulation::psk8 &&
+            modulation != Modulation::oqpsk) {
             thread_local Track advantage;
             advantage.resize(d_count);
             d_loops.framing_advantage(
@@ -210,26 +186,13 @@ private:
             d_phase[b] += std::clamp(gain.imag(), -0.6f, 0.6f);
             d_amplitude[b] *= std::clamp(gain.real(), 0.3f, 2.0f);
         }
-        d_fit.frequency = follow(d_phase, d_fit.tracking = 0) / (two_pi * block_symbols);
+        const Followed phase = smooth_about_line(d_phase);
+        d_fit.frequency = phase.slope / (two_pi * block_symbols);
         const float level = std::reduce(d_amplitude.begin(), d_amplitude.end()) / d_blocks;
-        follow(d_amplitude, d_fit.tracking);
+        d_fit.tracking =
+            (phase.absorbed + smooth_about_line(d_amplitude).absorbed) / (2 * block_symbols);
         for (float& amplitude : d_amplitude)
             amplitude = std::max(amplitude, 0.05f * level);
-    }
-
-    //! Smooths about the track's straight line, and returns that line's slope.
-    double follow(Track& track, float& absorbed) const
-    {
-        const double slope = slope_of(track);
-        const float origin = track[0];
-        for (size_t b = 0; b < d_blocks; ++b)
-            track[b] -= origin + slope * b;
-        const float decay = best_decay({ &track });
-        track = smooth(track, decay);
-        for (size_t b = 0; b < d_blocks; ++b)
-            track[b] += origin + slope * b;
-        absorbed += absorbed_share(decay, d_blocks) / (2 * block_symbols);
-        return slope;
     }
 
     bool uses_all_points() const
@@ -244,7 +207,9 @@ private:
         // PSK also fits on an APSK's outer ring alone.
         const float inner_share =
             d_sums.ring_energy[0] / square(d_fit.constellation.radii()[0]) / d_count;
-        return matches(d_sums.square, squares) && matches(d_sums.fourth, fourths) &&
+        const auto is_whole_frame = [](Span run) { return run.size() > 256; };
+        return std::none_of(d_runs.begin(), d_runs.end(), is_whole_frame) &&
+               matches(d_sums.square, squares) && matches(d_sums.fourth, fourths) &&
                (!d_fit.constellation.is_apsk() || inner_share > 2.0f / points.size());
     }
 
@@ -290,13 +255,16 @@ thread_local Buffer<cfloat> Fitter::s_gains, Fitter::s_derotated, Fitter::s_deci
 
 } // namespace
 
-SymbolFit
-fit_symbols(const cfloat* symbols, size_t count, const Constellation& start, Effort effort)
+SymbolFit fit_symbols(const cfloat* symbols,
+                      size_t count,
+                      const Constellation& start,
+                      Effort effort,
+                      std::optional<double> frequency)
 {
     SymbolFit fit;
     fit.constellation = start;
     Fitter fitter(symbols, count, fit);
-    if (!fitter.start_blind(effort))
+    if (!fitter.start_blind(effort, frequency))
         return fit;
     for (int round = effort == Effort::search ? 3 : 1; round > 0; --round)
         fitter.refine();

@@ -3,6 +3,9 @@
 
 #include "dsp/constellation.h"
 #include "dsp/smoother.h"
+#include "dsp/symbol_loops.h"
+
+#include <optional>
 
 namespace agon {
 
@@ -19,6 +22,8 @@ struct SymbolFit {
     float hidden = 0;        //!< the share of `noise` that `rebuilt` has swallowed
     float tracking = 0;      //!< the part of `hidden` that went into following gain and phase
     float radial_excess = 0; //!< −1 for pure phase noise, 0 for interference or thermal noise
+    ModulatorErrors errors;
+    std::array<cfloat, 2> edge_gains; //!< at the first symbol and the last
     Track block_error;
     Buffer<cfloat> rebuilt;       //!< the carrier's best estimate
     std::vector<cfloat> examples; //!< a few symbols as they were decided on, for people to see
@@ -31,8 +36,12 @@ enum class Effort {
     search
 };
 
-//! `count` is a multiple of block_symbols, and at least four blocks.
-SymbolFit
-fit_symbols(const cfloat* symbols, size_t count, const Constellation& start, Effort effort);
+//! `count` is a multiple of block_symbols, and at least four blocks. Given the `frequency`, a run
+//! too short for its harmonic to stand out is fitted all the same.
+SymbolFit fit_symbols(const cfloat* symbols,
+                      size_t count,
+                      const Constellation& start,
+                      Effort effort,
+                      std::optional<double> frequency = {});
 
 } // namespace agon

@@ -17,7 +17,7 @@ HEADER_SYMBOLS, PILOT_SYMBOLS, PILOT_SPACING_SYMBOLS = 90, 36, 1440
 class Carrier:
     """Frequencies and rates are in cycles a sample."""
 
-    modulation: str = "QPSK"  # or "OFDM" or "FSK", which cannot be cancelled
+    modulation: str = "QPSK"  # also "OQPSK"; or "OFDM" or "FSK", which cannot be cancelled
     symbol_rate: float = 0.4
     rolloff: float = 0.25
     center: float = 0.0
@@ -90,7 +90,8 @@ def _baseband(carrier: Carrier, rng: np.random.Generator) -> Chunks:
     if carrier.modulation == "FSK":
         return waveforms.fsk(rng, round(1.3 / carrier.symbol_rate), 0.7)
     symbols = Stream(_frames(carrier, rng))
-    return waveforms.shaped(symbols.read, carrier.symbol_rate, _pulse(carrier), rng.random())
+    shape = waveforms.staggered if carrier.modulation == "OQPSK" else waveforms.shaped
+    return shape(symbols.read, carrier.symbol_rate, _pulse(carrier), rng.random())
 
 
 def transmit(carrier: Carrier, rng: np.random.Generator) -> Chunks:

@@ -65,7 +65,8 @@ def constellation(modulation: str, code_rate_index: int = 0) -> Samples:
     elif modulation == "8QAM":
         points = np.add.outer([-3, -1, 1, 3], [-1j, 1j]).ravel()
     else:
-        points = {"BPSK": ring(2, 0), "QPSK": ring(4, 1 / 8), "8PSK": ring(8, 0)}[modulation]
+        sizes = {"BPSK": 2, "QPSK": 4, "OQPSK": 4, "8PSK": 8}
+        points = ring(sizes[modulation], 1 / 8 if sizes[modulation] == 4 else 0)
     return (points / np.sqrt(np.mean(np.abs(points) ** 2))).astype(np.complex64)
 
 
@@ -104,6 +105,19 @@ def shaped(symbols: SymbolSource, symbol_rate: float, response: Response, delay:
         band = fft.fft(block)[folded] * gains
         spectrum[:reach], spectrum[-reach:] = band[reach:], band[:reach]
         yield fft.ifft(spectrum)[guard_samples // 2 :][: sample_count - guard_samples]
+
+
+def staggered(
+    symbols: SymbolSource, symbol_rate: float, response: Response, delay: float
+) -> Chunks:
+    """As `shaped`, with the Q rail half a symbol late."""
+
+    def halves() -> Chunks:
+        while True:
+            whole = symbols(4096) * np.float32(np.sqrt(2))
+            yield np.column_stack([whole.real, 1j * whole.imag]).ravel()
+
+    return shaped(Stream(halves()).read, 2 * symbol_rate, lambda f: response(2 * f), 2 * delay)
 
 
 def nearby_quick_rate(symbol_rate: float) -> float:
