@@ -50,7 +50,7 @@ outputs:
 asserts:
 - "${ samp_rate > 0  # Sample Rate must be above 0 }"
 - "${ offset is None or abs(offset) <= samp_rate / 2  # Carrier Offset counts from the centre, and must lie in the sampled band }"
-- "${ symbol_rate is None or samp_rate / 2500 <= symbol_rate <= samp_rate / 2  # Symbol Rate must give 2 to 2500 samples a symbol }"
+- "${ symbol_rate is None or samp_rate / 10000 <= symbol_rate <= samp_rate / 1.2  # Symbol Rate must give 1.2 to 10000 samples a symbol }"
 - "${ 256 <= snapshot_symbols <= 32768  # Symbols per Snapshot must be from 256 to 32768 }"
 - "${ threads >= -1  # Threads is a count, or -1 for one a core }"
 

@@ -51,6 +51,7 @@ CarrierSearch::CarrierSearch(const Preference& preference,
       // A search costs about as much as watching 16 snapshots; slow streams can afford more.
       d_longest_pause(
           std::clamp<double>(0.1 * sample_rate_hz, geometry.length, 16 * default_snapshot_length)),
+      d_close_look_length(close_look_length(sample_rate_hz)),
       d_accept_uncancellable(accept_uncancellable)
 {
 }
@@ -92,11 +93,24 @@ CarrierSearch::Outcome CarrierSearch::run(const SampleRing& ring,
             return { false, {} };
         d_preference.earlier = earlier ? std::optional(earlier->outline()) : std::nullopt;
         d_candidates = choose_humps(samples.data(), samples.size(), d_preference, d_seen);
+        d_peaks = earlier || position < d_close_look_due
+                      ? std::vector<double>()
+                      : choose_peaks(samples.data(), samples.size(), d_preference);
         d_tried = d_looked_ahead = 0;
         d_saw_hump = !d_candidates->empty() && is_plausible(d_candidates->front());
     }
     std::optional<Carrier> found;
-    for (; !found && d_tried < d_candidates->size(); ++d_tried) {
+    for (; !found; ++d_tried) {
+        if (d_tried == d_candidates->size() && !d_peaks.empty()) {
+            if (!fetch(d_close_look_length))
+                return { false, {} };
+            const auto narrow = choose_humps_at(
+                std::exchange(d_peaks, {}), samples.data(), samples.size(), d_preference);
+            d_candidates->insert(d_candidates->end(), narrow.begin(), narrow.end());
+            d_close_look_due = position + 4 * d_close_look_length;
+        }
+        if (d_tried == d_candidates->size())
+            break;
         const Hump& hump = (*d_candidates)[d_tried];
         if (!fetch(acquisition_length(hump, d_geometry)))
             return { false, {} };

@@ -40,13 +40,14 @@ private:
 
     Preference d_preference;
     Geometry d_geometry;
-    size_t d_longest_pause;
+    size_t d_longest_pause, d_close_look_length;
     bool d_accept_uncancellable;
-    uint64_t d_due = 0, d_awaited_end = 0;
+    uint64_t d_due = 0, d_awaited_end = 0, d_close_look_due = 0;
     size_t d_pause = 0, d_looked_ahead = 0, d_tried = 0;
     bool d_saw_hump = false, d_knows_neighbours = false;
     std::optional<std::vector<Hump>> d_candidates; //!< set while a search is under way
     std::vector<Hump> d_seen;
+    std::vector<double> d_peaks; //!< to look at closely if no candidate locks
 };
 
 } // namespace agon

@@ -62,12 +62,14 @@ Profile parse(const Json& json)
 
     const Json& carrier = json.at("carriers").at(0);
     Baseline& baseline = profile.baseline;
-    baseline.carrier = {
-        number(carrier, "offset_hz", -rate, rate) / rate,
-        number(carrier, "symbol_rate", rate / (2 * most_samples_per_symbol), 0.51 * rate) / rate,
-        number(carrier, "rolloff", 0.01, 1.01),
-        {}
-    };
+    baseline.carrier = { number(carrier, "offset_hz", -rate, rate) / rate,
+                         number(carrier,
+                                "symbol_rate",
+                                rate / (2 * most_samples_per_symbol),
+                                1.02 * rate / fewest_samples_per_symbol) /
+                             rate,
+                         number(carrier, "rolloff", 0.01, 1.01),
+                         {} };
     if (!carrier.at("modulation").is_null())
         baseline.carrier.modulation = modulation_named(carrier["modulation"]);
     baseline.snapshots = number(carrier, "snapshots", 2, 1e9);

@@ -24,10 +24,10 @@ Preference preference_from(const TrackerSettings& settings)
     }
     if (settings.symbol_rate_hz) {
         preference.symbol_rate = *settings.symbol_rate_hz / rate;
-        if (!(*preference.symbol_rate <= 0.505 &&
-              *preference.symbol_rate * most_samples_per_symbol >= 1))
+        if (!(*preference.symbol_rate * fewest_samples_per_symbol <= 1.01 &&
+              *preference.symbol_rate * most_samples_per_symbol >= 0.99))
             throw std::invalid_argument(
-                "the symbol rate must give from 2 to 2500 samples a symbol");
+                "the symbol rate must give from 1.2 to 10000 samples a symbol");
     }
     return preference;
 }
