@@ -67,7 +67,9 @@ CleanMemory::jamming(const Measurement& m, const Findings& findings, bool was_he
     // In a dropout the floor vanishes, and whatever is left towers over it.
     const bool is_dropout =
         rise > 1e7f || (d_is_live && band_gain < 0.05f) || (was_heard && band_gain < 0.5f);
-    if (!d_carrier.modulation || is_dropout)
+    // A carrier's own gaps and denser frames break the lock too, but add no power.
+    const bool is_own_doing = m.hindrance != Hindrance::none && std::max(rise, band_gain) < 2;
+    if (!d_carrier.modulation || is_dropout || is_own_doing)
         return Jamming::none;
 
     const float limit = std::pow(10.0f, traits_of(*d_carrier.modulation).lowest_snr_db / 10);

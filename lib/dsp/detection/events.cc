@@ -95,10 +95,6 @@ EventJoiner::Change EventJoiner::add(const Verdict& verdict, double sample_rate_
     if (!verdict.interference)
         return { {}, ++d_unjudged == most_unjudged ? close() : std::nullopt };
     d_unjudged = 0;
-    const bool is_change =
-        !verdict.jammed && d_modulation && d_modulation != verdict.carrier.modulation;
-    if (!verdict.jammed)
-        d_modulation = verdict.carrier.modulation;
     if (d_event)
         return { {}, clears(verdict) ? close() : std::nullopt };
 
@@ -106,17 +102,10 @@ EventJoiner::Change EventJoiner::add(const Verdict& verdict, double sample_rate_
     const double budget = std::log(2 * d_seconds_per_false_event * sample_rate_hz / verdict.count);
     const double reference = surprise_of(verdict.raising_score);
     const double strong_threshold = std::max(6.0, budget - reference);
-    // One snapshot is not enough, short of overwhelming: real receivers have glitches. And the
-    // snapshots on each side of a change of modulation are often cancelled badly.
-    const double most_at_change = 0.2 * strong_threshold;
-    if (is_change)
-        d_strong.sum -= std::max(0.0, d_last_evidence - most_at_change);
-    d_last_evidence = std::min(surprise_of(verdict.score) - reference,
-                               is_change ? most_at_change : 0.6 * strong_threshold);
-    const bool confirmed = d_awaits_next && !is_change;
+    // One snapshot is not enough, short of overwhelming: real receivers have glitches.
+    const bool confirmed = std::exchange(d_awaits_next, verdict.overwhelming);
     const Stretch before = confirmed ? d_strong.stretch : Stretch{};
-    d_awaits_next = verdict.overwhelming && !is_change;
-    d_strong.add(d_last_evidence, verdict);
+    d_strong.add(std::min(surprise_of(verdict.score) - reference, 0.6 * strong_threshold), verdict);
     if (verdict.weak_score) {
         const double shift = weak_reference + verdict.weak_allowance;
         d_weak.add(2 * weak_reference * (std::min(*verdict.weak_score, 4.0f) - shift), verdict);
@@ -160,7 +149,6 @@ std::optional<Event> EventJoiner::close()
 {
     d_strong = d_weak = d_clearing = {};
     d_awaits_next = false;
-    d_last_evidence = 0;
     return std::exchange(d_event, std::nullopt);
 }
 

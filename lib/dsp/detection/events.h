@@ -74,9 +74,7 @@ private:
     double d_seconds_per_false_event;
     Test d_strong, d_weak, d_clearing;
     std::optional<Event> d_event;
-    std::optional<Modulation> d_modulation;
-    double d_last_evidence = 0;
-    bool d_awaits_next = false; //!< an overwhelming snapshot raises, unless the modulation changes
+    bool d_awaits_next = false; //!< an overwhelming snapshot raises when the next one is in
     size_t d_unjudged = 0;
     uint64_t d_count = 0;
 };

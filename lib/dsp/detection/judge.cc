@@ -47,9 +47,13 @@ float reinforced(float score, const Measurement& m, const Findings& findings)
     return std::max(score, assessment.evidence.scores[evidence::matched] - discount);
 }
 
-const char* reason_for(Snapshot::State state)
+const char* reason_for(const Snapshot& snapshot)
 {
-    switch (state) {
+    if (snapshot.measurement.hindrance == Hindrance::gaps)
+        return "no lock: the carrier has gaps, as bursts do";
+    if (snapshot.measurement.hindrance == Hindrance::too_dense)
+        return "no lock: some frames have a modulation that needs more C/N";
+    switch (snapshot.state) {
     case Snapshot::State::no_carrier:
         return "no carrier";
     case Snapshot::State::unknown_signal:
@@ -114,7 +118,7 @@ Verdict Judge::judge(const Snapshot& snapshot, const Findings* findings, bool du
                              findings->assessment.comparison.carrier_change > 0.1f;
     const bool was_heard = std::exchange(d_was_heard, m.locked || jammed);
     if (!d_was_heard && !watched_raw) {
-        verdict.reason = reason_for(snapshot.state);
+        verdict.reason = reason_for(snapshot);
         return verdict;
     }
 
