@@ -20,15 +20,18 @@ def pulse(time, rolloff):
     return top / (np.pi * time * (1 - (4 * rolloff * time) ** 2))
 
 
-def carrier(rng, modulation, count, samples_per_symbol=2.5, rolloff=0.25, center=0.003):
-    time = np.arange(count) / samples_per_symbol + 0.318309886
+def rail(rng, modulation, time, rolloff):
     reach = round(4 / rolloff) + 4
     symbols = rng.choice(constellation(modulation), int(time[-1]) + 2 * reach + 2)
     whole = time.astype(int)
-    samples = sum(
+    return sum(
         symbols[whole + reach + k] * pulse(time - whole - k, rolloff)
         for k in range(-reach, reach + 1)
     )
+
+
+def carrier(rng, modulation, count, samples_per_symbol=2.5, rolloff=0.25, center=0.003):
+    samples = rail(rng, modulation, np.arange(count) / samples_per_symbol + 0.318309886, rolloff)
     return samples * np.exp(2j * np.pi * (center * np.arange(count) + rng.random()))
 
 
@@ -66,6 +69,8 @@ def test_names_the_carrier_and_leaves_only_noise(modulation, margin_db):
 @pytest.mark.parametrize(
     ("samples_per_symbol", "rolloff", "center"),
     [
+        (1.2, 0.2, 0),
+        (1.43, 0.35, 0.02),
         (2, 0.35, 0),
         (2.0833, 0.6, -0.01),
         (3.1128, 0.05, -0.016),
@@ -84,6 +89,27 @@ def test_finds_rate_centre_and_rolloff_blind(samples_per_symbol, rolloff, center
         assert each.symbol_rate * samples_per_symbol == pytest.approx(1, abs=1e-5)
         assert each.center == pytest.approx(center, abs=1e-5)
         assert each.rolloff == pytest.approx(rolloff, abs=0.04)
+
+
+def offset_carrier(rng, count, samples_per_symbol, rolloff, center):
+    in_phase, quadrature = (
+        rail(rng, "BPSK", np.arange(count) / samples_per_symbol + start, rolloff).real
+        for start in (0.818309886, 0.318309886)
+    )
+    turns = center * np.arange(count) + rng.random()
+    return (in_phase + 1j * quadrature) / np.sqrt(2) * np.exp(2j * np.pi * turns)
+
+
+@pytest.mark.parametrize(("rolloff", "cnr_db"), [(0.6, 5), (0.6, 30), (0.2, 12)])
+def test_oqpsk_is_named_and_leaves_only_noise(rolloff, cnr_db):
+    rng, count = np.random.default_rng(10), 4 * 16384
+    sent = offset_carrier(rng, count, 2.5, rolloff, -0.021)
+    snapshots = cancel(sent + noise(rng, count, cnr_db, rolloff=rolloff))
+    assert [each.modulation for each in snapshots] == ["OQPSK"] * 4
+    assert snapshots[-1].symbol_rate == pytest.approx(0.4, rel=1e-5)
+    assert snapshots[-1].center == pytest.approx(-0.021, abs=1e-5)
+    assert np.mean([each.cnr_db for each in snapshots]) == pytest.approx(cnr_db, abs=0.25)
+    assert np.mean([band_over_floor_db(each) for each in snapshots]) == pytest.approx(0, abs=0.25)
 
 
 def test_the_residual_is_the_hidden_signal():
@@ -179,7 +205,7 @@ def test_a_jump_inside_a_snapshot_is_cancelled(later, gain):
         np.random.default_rng(8), count, 24
     )
     snapshots = cancel(samples)
-    assert [each.seam for each in snapshots] == [False, False, True, False]
+    assert [each.seam for each in snapshots] == [False, False, gain != 1, False]
     assert snapshots[3].modulation == later
     assert band_over_floor_db(snapshots[2]) == pytest.approx(0, abs=0.4)
 

@@ -5,51 +5,29 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gnuradio import blocks, dtv, gr
-from gnuradio.filter import firdes
-from scipy import signal
+from dvbs2_signals import transmit
 
 from agon_lab.evaluation.trial import Trial, of_type
 from agon_lab.simulation import waveforms
 
 MODEL = str(Path(__file__).parents[1] / "gr-agon/models/field.onnx")
 SNAPSHOT = 16384
-MODCODS = {
-    "QPSK": (dtv.MOD_QPSK, dtv.C3_4),
-    "8PSK": (dtv.MOD_8PSK, dtv.C2_3),
-    "16APSK": (dtv.MOD_16APSK, dtv.C2_3),
-    "32APSK": (dtv.MOD_32APSK, dtv.C9_10),
-}
+EVERY_FRAME = ("QPSK", "8PSK", "16APSK", "32APSK", "dummy")
 
 
-def transmit(rng, modulation, pilots, rolloff, count):
-    """At 2.5 samples a symbol and unit power."""
-    points, rate = MODCODS[modulation]
-    frame = (dtv.FECFRAME_NORMAL, rate)
-    standard = (dtv.STANDARD_DVBS2, *frame)
-    packets = rng.integers(0, 256, (count // 700, 188), np.uint8)
-    packets[:, 0] = 0x47
-    sink = blocks.vector_sink_c()
-    graph = gr.top_block()
-    graph.connect(
-        blocks.vector_source_b(packets.ravel(), True),
-        dtv.dvb_bbheader_bb(
-            *standard, dtv.RO_0_20, dtv.INPUTMODE_NORMAL, dtv.INBAND_OFF, 168, 4000000
-        ),
-        dtv.dvb_bbscrambler_bb(*standard),
-        dtv.dvb_bch_bb(*standard),
-        dtv.dvb_ldpc_bb(*standard, dtv.MOD_OTHER),
-        dtv.dvbs2_interleaver_bb(*frame, points),
-        dtv.dvbs2_modulator_bc(*frame, points, dtv.INTERPOLATION_OFF),
-        dtv.dvbs2_physical_cc(*frame, points, dtv.PILOTS_ON if pilots else dtv.PILOTS_OFF, 0),
-        blocks.head(gr.sizeof_gr_complex, count * 4 // 5 + 1000),
-        sink,
-    )
-    graph.run()
-    symbols = np.array(sink.data(), np.complex64)[::2]  # every other item is a zero
-    taps = firdes.root_raised_cosine(1, 5, 1, rolloff, int(12 / rolloff) * 2 + 51)
-    samples = signal.upfirdn(taps, symbols, 5, 2)[500 : 500 + count]
-    return samples / samples.std() * np.exp(2j * np.pi * 0.0031 * np.arange(count))
+def received(rng, samples, cnr_db, rolloff=0.2):
+    amplitude = np.float32(np.sqrt(0.4 * (1 + rolloff) * 10 ** (cnr_db / 10)))
+    return amplitude * samples + waveforms.white_noise(rng, len(samples))
+
+
+def assert_finds_a_weak_carrier(trial, samples, rolloff, learned, clean):
+    """Learns from the first snapshots, and adds a carrier at an INR of −9 dB after `clean` more."""
+    trial.learn([samples[: learned * SNAPSHOT]])
+    hidden = waveforms.Stream(waveforms.plain_carrier(trial.rng, "QPSK", 0.4, rolloff, -0.002))
+    under = samples[(learned + clean) * SNAPSHOT :]
+    under += hidden.read(len(under)) * np.sqrt(0.4 * (1 + rolloff) * 10 ** (-9 / 10))
+    (event,) = of_type(trial.detect(MODEL, [samples[learned * SNAPSHOT :]]), "event")
+    assert event["sample_start"] / SNAPSHOT == pytest.approx(clean, abs=2)
 
 
 @pytest.mark.parametrize(
@@ -67,11 +45,8 @@ def transmit(rng, modulation, pilots, rolloff, count):
 )
 def test_is_quiet_and_finds_a_weak_carrier(modulation, pilots, rolloff, cnr_db):
     trial = Trial(9, "dvb-s2", 0)
-    count, width = 320 * SNAPSHOT, 0.4 * (1 + rolloff)
-    samples = transmit(trial.rng, modulation, pilots, rolloff, count) * np.sqrt(
-        width * 10 ** (cnr_db / 10)
-    )
-    samples += waveforms.white_noise(trial.rng, count)
+    sent = transmit(trial.rng, [modulation], 320 * SNAPSHOT, rolloff, short=False, pilots=pilots)
+    samples = received(trial.rng, sent, cnr_db, rolloff)
 
     records = trial.detect(MODEL, [samples])
     assert of_type(records, "event") == []
@@ -79,9 +54,40 @@ def test_is_quiet_and_finds_a_weak_carrier(modulation, pilots, rolloff, cnr_db):
         np.mean([each["modulation"] == modulation for each in of_type(records, "snapshot")]) >= 0.99
     )
     assert records[-1]["carriers"][0]["rolloff"] == pytest.approx(rolloff, abs=0.03)
+    assert_finds_a_weak_carrier(trial, samples, rolloff, 200, 80)
 
-    trial.learn([samples[: 200 * SNAPSHOT]])
-    hidden = waveforms.Stream(waveforms.plain_carrier(trial.rng, "QPSK", 0.4, rolloff, -0.002))
-    samples[280 * SNAPSHOT :] += hidden.read(40 * SNAPSHOT) * np.sqrt(width * 10 ** (-9 / 10))
-    (event,) = of_type(trial.detect(MODEL, [samples[200 * SNAPSHOT :]]), "event")
-    assert event["sample_start"] / SNAPSHOT == pytest.approx(80, abs=2)
+
+@pytest.mark.parametrize(
+    ("modcods", "short", "cnr_db"),
+    [
+        (EVERY_FRAME, True, 17),
+        (EVERY_FRAME, True, 30),
+        (EVERY_FRAME, False, 22),
+        (("QPSK", "8PSK", "dummy"), True, 12),
+        (("16APSK", "16APSK 8/9", "32APSK", "32APSK 3/4"), True, 28),
+    ],
+)
+def test_frames_may_change_their_modulation(modcods, short, cnr_db):
+    trial = Trial(9, "dvb-s2 frames", 0)
+    sent = transmit(trial.rng, modcods, 160 * SNAPSHOT, short=short, pool=4)
+    samples = received(trial.rng, sent, cnr_db)
+
+    records = trial.detect(MODEL, [samples])
+    snapshots = of_type(records, "snapshot")
+    assert of_type(records, "event") == []
+    assert all(each["interference"] is False for each in snapshots)
+    assert [each["cnr_db"] for each in snapshots] == pytest.approx([cnr_db] * 160, abs=0.4)
+    assert {each["modulation"] for each in snapshots} >= {name.split()[0] for name in modcods} - {
+        "dummy"
+    }
+    assert_finds_a_weak_carrier(trial, samples, 0.2, 100, 40)
+
+
+def test_frames_too_dense_for_the_link_are_not_judged():
+    trial = Trial(9, "dvb-s2 too dense", 0)
+    sent = transmit(trial.rng, ("QPSK", "8PSK", "dummy"), 100 * SNAPSHOT, pool=4)
+    records = trial.detect(MODEL, [received(trial.rng, sent, 8)])
+    snapshots = of_type(records, "snapshot")
+    assert of_type(records, "event") == []
+    assert {each["modulation"] for each in snapshots if each["locked"]} == {"QPSK"}
+    assert sum("needs more C/N" in (each.get("reason") or "") for each in snapshots) > 30
