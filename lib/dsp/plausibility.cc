@@ -40,7 +40,9 @@ bool has_constant_envelope(const InputWindow& input, const Cancellation& result,
         if (m.usable(bin))
             levels.push_back(m.signal[bin]);
     const double power = std::accumulate(m.signal.begin(), m.signal.end(), 0.0) / spectrum_bins;
-    const double noise = quantile(levels, 0.1) * std::min(1.0, 0.4 / m.carrier.symbol_rate) / power;
+    // Between two close neighbours the lowest bins are theirs, and not the floor.
+    const float floor = std::min(quantile(levels, 0.1), 1.5f * m.noise_density);
+    const double noise = floor * std::min(1.0, 0.4 / m.carrier.symbol_rate) / power;
     return envelope_spread(result.signal, length) - 2 * noise * (2 - noise) <
            least_for_symbols * square(1 - noise);
 }
