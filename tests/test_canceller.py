@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The canceller, on carriers built here by direct summation rather than by the simulator."""
+"""The canceller, on carriers built here by direct summation, and seldom by the simulator."""
 
 import numpy as np
 import pytest
 
 from agon_dsp import _native
 from agon_lab.simulation.benchmark import LOWEST_CNR_DB
+from agon_lab.simulation.link import Link, simulate
+from agon_lab.simulation.transmitter import Carrier
 from agon_lab.simulation.waveforms import MODULATIONS, constellation
 
 RATE_HZ = 1e6
@@ -208,6 +210,13 @@ def test_a_jump_inside_a_snapshot_is_cancelled(later, gain):
     assert [each.seam for each in snapshots] == [False, False, gain != 1, False]
     assert snapshots[3].modulation == later
     assert band_over_floor_db(snapshots[2]) == pytest.approx(0, abs=0.4)
+
+
+@pytest.mark.parametrize("cnr_db", [12, 25])
+def test_bpsk_keeps_its_phase_across_qpsk_headers_and_pilots(cnr_db):
+    framed = Link(Carrier("BPSK", frame_symbols=13338, pilots=True), cnr_db)
+    samples = np.concatenate(list(simulate(framed, [], 40 * 16384, np.random.default_rng(11))))
+    assert [each.cnr_db for each in cancel(samples)] == pytest.approx([cnr_db] * 40, abs=0.22)
 
 
 def test_samples_that_are_not_finite_spoil_only_their_snapshot():

@@ -12,6 +12,21 @@
 
 namespace agon {
 
+namespace {
+
+//! Whether a harmonic that is otherwise near full strength all but vanishes in some block.
+bool has_holes(const Buffer<cfloat>& sums)
+{
+    float mean = 0, least = INFINITY;
+    for (const cfloat sum : sums) {
+        mean += power_of(sum) / sums.size();
+        least = std::min(least, power_of(sum));
+    }
+    return mean > square(0.75f * block_symbols) && least < square(0.35f * block_symbols);
+}
+
+} // namespace
+
 double strongest_line(const cfloat* values, size_t count, double oversampling)
 {
     thread_local Buffer<cfloat> padded, spectrum;
@@ -69,8 +84,12 @@ BlindPhase recover_phase(const cfloat* symbols,
                                                                stripped.data());
     const auto known =
         search.frequency ? std::optional(*search.frequency * traits.harmonic) : std::nullopt;
-    BlindPhase result =
-        follow_line(sum_line(stripped.data(), count, search.wide, known), traits, search.decay);
+    const LineSums line = sum_line(stripped.data(), count, search.wide, known);
+    // QPSK headers and pilots have no second harmonic. The window that best predicts those holes
+    // in BPSK's is too short to carry the phase across them.
+    constexpr float bridging_decay = 0.9f;
+    const bool must_bridge = traits.size == 2 && has_holes(line.sums);
+    BlindPhase result = follow_line(line, traits, must_bridge ? bridging_decay : search.decay);
     result.significance /= std::sqrt(weight_power + 1e-6f);
     return result;
 }

@@ -38,7 +38,7 @@ DEFAULT_REQUESTS = (
 )
 DEFAULT_SNAPSHOTS = 176
 
-_MODULATIONS = (*waveforms.MODULATIONS, "OFDM", "FSK")
+_MODULATIONS = (*waveforms.MODULATIONS, "OQPSK", "OFDM", "FSK")
 # The offset and the gain do not follow the seed, so that one seed's profile fits another's.
 _DEFAULT_OFFSET_CYCLES = 0.002
 _GAIN_DB = -15.0  # keeps peaks inside ±1
