@@ -149,9 +149,12 @@ def _label_findings(summary: Record) -> Iterator[str]:
     events, flagged = summary["events"], summary["records_flagged"]
     yield f"{counted(events, 'event')}; {counted(flagged, 'record')} flagged."
     lead = "Looked for" if flagged else "What was judged shows none of"
+    limit = "Weak ones"
+    if (limit_db := summary["weakest_inr_db"]) is not None:
+        limit = f"Those under an INR of {_decibels(limit_db)} on the benchmark's quiet channel"
     yield (
         f"{lead} the seven kinds of interference that the model {summary['model']} knows. "
-        "Other kinds, and interferers weaker than it was trained on, may have gone unseen."
+        f"{limit}, and other kinds, may have gone unseen."
     )
 
 

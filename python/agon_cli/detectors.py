@@ -39,22 +39,32 @@ def add_arguments(parser: argparse.ArgumentParser, detector: str | None = None) 
         )
     add("--model", metavar="NAME_OR_FILE", help="a shipped model, or an ONNX file of your own")
     if detector == "lrfhss":
-        add(
-            "--offset",
-            type=options.frequency,
-            metavar="HZ",
-            help="the channel's distance from the centre of the band (default: 0)",
-        )
-    else:
-        _add_agon_arguments(add)
-        options.add_carrier_arguments(parser)
-    if detector != "agon":
-        add(
-            "--bandwidth",
-            type=options.frequency,
-            metavar="HZ",
-            help="the LR-FHSS channel's width, such as 39k, 336k or 1.523M (default: 136.71875k)",
-        )
+        add_channel_arguments(add)
+        return
+    _add_agon_arguments(add)
+    options.add_carrier_arguments(parser)
+    if not detector:
+        _add_bandwidth_argument(add)
+
+
+def add_channel_arguments(add: Any) -> None:
+    """Add ``offset`` and ``bandwidth``, which place an LR-FHSS channel."""
+    add(
+        "--offset",
+        type=options.frequency,
+        metavar="HZ",
+        help="the channel's distance from the centre of the band (default: 0)",
+    )
+    _add_bandwidth_argument(add)
+
+
+def _add_bandwidth_argument(add: Any) -> None:
+    add(
+        "--bandwidth",
+        type=options.frequency,
+        metavar="HZ",
+        help="the LR-FHSS channel's width, such as 39k, 336k or 1.523M (default: 136.71875k)",
+    )
 
 
 def _add_agon_arguments(add: Any) -> None:

@@ -49,6 +49,8 @@ Model::Model(const std::string& path) : d_file(path, "lrfhss")
                             d_thresholds.end(),
                             [](float threshold) { return threshold >= 0 && threshold <= 1; }),
                 "its thresholds are not probabilities");
+        if (const auto limit = json.value("weakest_inr_db", nlohmann::json()); !limit.is_null())
+            d_weakest_inr_db = limit.get<double>();
         const auto& settings = json.at("front_end");
         if (settings.at("form") == "paper") {
             d_paper_patches = settings.at("patches_a_side");

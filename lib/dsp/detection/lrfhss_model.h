@@ -24,6 +24,8 @@ public:
     const std::string& name() const { return d_file.name(); }
     //! Probabilities above these are labels.
     const ByLabel<float>& thresholds() const { return d_thresholds; }
+    //! On the benchmark, nine single interferers in ten are found from this INR up.
+    std::optional<double> weakest_inr_db() const { return d_weakest_inr_db; }
     std::unique_ptr<FrontEnd> front_end(const Channel& channel) const;
     //! Each instance's logits.
     std::vector<ByLabel<float>> run(Features& features) const;
@@ -32,6 +34,7 @@ private:
     ModelFile d_file;
     size_t d_paper_patches = 0;
     ByLabel<float> d_thresholds;
+    std::optional<double> d_weakest_inr_db;
 };
 
 struct Evidence {

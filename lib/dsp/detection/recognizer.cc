@@ -187,6 +187,7 @@ void Recognizer::finish(Records& records)
     summary["records_flagged"] = d_flagged;
     summary["channel"] = { { "center_hz", d_writer.placed_hz(d_channel.offset_hz) },
                            { "bandwidth_hz", d_channel.bandwidth_hz } };
+    summary["weakest_inr_db"] = decibels(d_model.weakest_inr_db());
     summary["carriers"] = Record::array();
     summary["model"] = d_model.name();
     summary["profile"] = nullptr;

@@ -64,6 +64,8 @@ Map describe_spectrum(const NarrowMap& map, const Channel& channel)
             power = std::min(power, limit);
         steady[cell] = std::log(mean_of(powers[cell]));
         spectrum[5][cell] = 1;
+        spectrum[7][cell] =
+            std::abs((cell + 0.5 - grid_cells / 2.0) + channel.offset_hz / channel.cell_hz()) < 1;
         spectrum[6][cell] = cell >= margin && cell < margin + channel_cells;
     }
 

@@ -5,11 +5,11 @@
 
 namespace agon::lrfhss {
 
-constexpr size_t spectrum_channels = 7;
+constexpr size_t spectrum_channels = 8;
 
 //! For each cell of the grid, as squashed scores: its level without hops and tones, the same with
 //! hops, and how three widths of band around it stand over their flanks. Then 1 where it was
-//! sampled, and 1 in the channel.
+//! sampled, 1 in the channel, and 1 at DC.
 Map describe_spectrum(const NarrowMap& map, const Channel& channel);
 
 } // namespace agon::lrfhss

@@ -109,8 +109,12 @@ private:
                                              1 - float(wide.rows) / wide_rows,
                                              fast.score,
                                              fast.steepness,
+                                             fast.two_way_score,
+                                             fast.two_way_steepness,
                                              slow.score,
                                              slow.steepness,
+                                             slow.two_way_score,
+                                             slow.two_way_steepness,
                                              pulses.score,
                                              pulses.duty,
                                              pulses.log_cycles };

@@ -128,8 +128,10 @@ std::vector<Line> find_lines(NarrowMap& map, double bandwidth_hz)
 
         for (long segment = 0; segment < count; ++segment)
             std::fill_n(contrast[segment] + line.bin_in(segment) - 2, 5, 0.0f);
+        // It may be on for part of the segment at either end.
+        const long end_row = std::min<long>((line.end + 1) * segment_rows, map.rows);
         if (line.lasts)
-            for (long row = line.first * segment_rows; row < line.end * segment_rows; ++row)
+            for (long row = std::max(line.first - 1, 0L) * segment_rows; row < end_row; ++row)
                 std::fill_n(map.contrast[row] + line.bin_in(row / segment_rows) - 3, 7, 0.0f);
         const long reach = most_drift_bins + 4;
         score_lines(

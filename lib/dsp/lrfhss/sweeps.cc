@@ -76,13 +76,16 @@ SweepSearch search_sweeps(const WideMap& map, size_t rows_pooled)
     Map tile(tile_rows, tile_columns), sums = tile, spare = tile;
 
     // Hops raise rising and falling lines alike, so only the difference tells of a sweep.
-    std::array<float, tile_rows> leads{};
+    std::array<float, tile_rows> leads{}, totals{};
     for (size_t index = 0; index < tiles; ++index) {
         cut_tile(map, index, rows_pooled, tile);
         for (const bool backwards : { false, true }) {
             sum_lines(tile, backwards, sums, spare);
-            for (size_t rise = gentlest_rise; rise < tile_rows; ++rise)
-                leads[rise] += (backwards ? -1 : 1) * highest(sums[rise], line_starts);
+            for (size_t rise = gentlest_rise; rise < tile_rows; ++rise) {
+                const float best = highest(sums[rise], line_starts);
+                leads[rise] += backwards ? -best : best;
+                totals[rise] += best;
+            }
         }
     }
     const size_t rise = std::max_element(leads.begin() + gentlest_rise,
@@ -90,8 +93,12 @@ SweepSearch search_sweeps(const WideMap& map, size_t rows_pooled)
                                          [](float a, float b) { return square(a) < square(b); }) -
                         leads.begin();
     const float lead_deviation = line_deviation * best_line_deviation * std::sqrt(2.0f * tiles);
+    const auto two_way = std::max_element(totals.begin(), totals.end());
+    const float usual_total = median({ totals.begin() + gentlest_rise, totals.end() });
     SweepSearch result{ squash(std::abs(leads[rise]) / lead_deviation),
                         float(rise) / tile_rows,
+                        squash((*two_way - usual_total) / lead_deviation),
+                        float(two_way - totals.begin()) / tile_rows,
                         Map(image_rows, image_columns) };
 
     for (size_t index = 0; index < tiles; ++index) {

@@ -9,7 +9,9 @@ namespace agon::lrfhss {
 struct SweepSearch {
     float score;     //!< deviations by which it beats the opposite slope, squashed
     float steepness; //!< cells a pooled row, 0 to 1
-    Map image;       //!< the squashed score of the best line of that slope through each pixel
+    //! The same for a triangular sweep: the slope that beats the others, up and down together.
+    float two_way_score, two_way_steepness;
+    Map image; //!< the squashed score of the best line of that slope through each pixel
 };
 
 //! Tries slopes of 0.1 to 1 cell for every `rows_pooled` rows, up and down.

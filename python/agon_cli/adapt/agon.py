@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from agon_lab.adaptation.recipes import RECIPES
 
 from .. import options
-from ..simulate.values import whole_number
+from .common import add_model_arguments, open_captures, starting_model
 
 if TYPE_CHECKING:
     from agon_dsp.recordings import Recording
@@ -21,22 +21,8 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser, "field")
     add = parser.add_argument
-    add("recordings", nargs="+", type=Path, metavar="REC", help="captures of one carrier")
-    add(
-        "--output",
-        type=Path,
-        default=Path("adapted.onnx"),
-        metavar="FILE",
-        help="the model to write; its weights and a profile go beside it (default: %(default)s)",
-    )
-    add("--force", action="store_true", help="replace an existing model")
-    add(
-        "--model",
-        default="field",
-        metavar="NAME_OR_FILE",
-        help="the model to start from (default: %(default)s)",
-    )
     add(
         "--clean",
         action="store_true",
@@ -58,7 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="full",
         help="toy only tries the command out (default: %(default)s)",
     )
-    add("--seed", type=whole_number(0), default=0, metavar="N", help="default: %(default)s")
     add(
         "--work",
         type=Path,
@@ -71,14 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gnuradio import agon
-
-    from agon_lab.training.command import check_output
-
-    output, model_path = arguments.output, Path(agon.model_path(arguments.model))
-    check_output(output, arguments.force)
-    if output.resolve() == model_path.resolve():
-        raise ValueError(f"{output} is the model to start from; choose another --output")
+    output, model_path = arguments.output, starting_model(arguments)
     captures = _captures(arguments)
 
     choice = {
@@ -118,12 +96,7 @@ def _tidy(work_folder: Path, arguments: argparse.Namespace) -> None:
 def _captures(arguments: argparse.Namespace) -> list[tuple["Recording", list["Interval"]]]:
     from agon_lab.evaluation.truth import annotated_intervals, with_labels
 
-    recordings = [
-        options.recording_from(argparse.Namespace(**vars(arguments), recording=path))
-        for path in arguments.recordings
-    ]
-    # A shell's * names both files of a SigMF pair.
-    recordings = list({each.dataset.path.resolve(): each for each in recordings}.values())
+    recordings = open_captures(arguments)
     marked = [
         [] if arguments.ignore_annotations else annotated_intervals(each) for each in recordings
     ]

@@ -2,10 +2,10 @@
 """`agon evaluate`: measure a model on the carrier benchmark."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from .. import options
+from .results import add_output_argument, write_results
 
 EXPERIMENTS = {
     "sensitivity": "Sensitivity of one snapshot",
@@ -17,14 +17,8 @@ EXPERIMENTS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_output_argument(parser, "evaluation")
     add = parser.add_argument
-    add(
-        "--output",
-        type=Path,
-        default=Path("evaluation"),
-        metavar="FOLDER",
-        help="for results.md and its plots (default: %(default)s)",
-    )
     add("--model", default="field", metavar="NAME_OR_FILE", help="(default: %(default)s)")
     add(
         "--compare",
@@ -72,24 +66,13 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError("the models' files must have different names")
     for path in models.values():
         _native.Monitor(1, path, threads=0)  # refuses a wrong file before any long work
-    folder = arguments.output
-    results = folder / "results.md"
-    heading = "# Results on the carrier benchmark\n"
-    if results.exists() and not results.read_text(errors="replace").startswith(heading):
-        raise ValueError(f"{results} was not written by this command; choose another --output")
-    folder.mkdir(parents=True, exist_ok=True)
-
     evaluation = Evaluation(
-        models, arguments.seed, arguments.links, arguments.clean_snapshots, folder
+        models, arguments.seed, arguments.links, arguments.clean_snapshots, arguments.output
     )
-    parts = [
-        heading,
+    write_results(
+        arguments.output,
+        "Results on the carrier benchmark",
         f"Model `{next(iter(models))}`, seed {arguments.seed}, {arguments.links} links. "
-        "Rates have 95% intervals.\n",
-    ]
-    for name in dict.fromkeys(arguments.only):
-        print(f"measuring: {name}", file=sys.stderr, flush=True)
-        parts += [f"## {EXPERIMENTS[name]}\n", *getattr(evaluation, name)()]
-        results.write_text("\n".join(parts))
-    print("\n".join(parts))
-    print(f"Results and plots are in {folder}.", file=sys.stderr)
+        "Rates have 95% intervals.",
+        {EXPERIMENTS[name]: getattr(evaluation, name) for name in arguments.only},
+    )

@@ -2,9 +2,8 @@
 """`agon simulate`: a recording of the carrier benchmark, annotated with what is in it."""
 
 import argparse
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from agon_lab.simulation.link import Link, Receiver, simulate
 from agon_lab.simulation.transmitter import Carrier
 
 from ..options import frequency, sample_count
-from .values import number, whole_number
+from .values import add_output_arguments, decibels, number, one_of, whole_number
 
 
 class Request(NamedTuple):
@@ -49,12 +48,9 @@ _WIDEST_WITH_NEIGHBOUR_CYCLES = 0.84  # beyond it the neighbour aliases into the
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    output = parser.add_mutually_exclusive_group(required=True).add_argument
-    output("path", nargs="?", type=Path, metavar="OUTPUT", help="the SigMF recording to write")
-    output("--output", type=Path, metavar="OUTPUT", help="the same, as an option")
-    add = parser.add_argument
-    add("--force", action="store_true", help="replace a recording of that name")
-    add("--seed", type=whole_number(0), default=0, metavar="N", help="default: %(default)s")
+    add_output_arguments(
+        parser, "OUTPUT", "the SigMF recording to write", "a recording of that name"
+    )
     length = parser.add_mutually_exclusive_group().add_argument
     length(
         "--snapshots",
@@ -75,17 +71,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--symbol-rate", type=frequency, metavar="HZ", help="default: 0.4 of the sample rate")
     add("--offset", type=frequency, metavar="HZ", help="default: 0.002 of the sample rate")
     add("--rolloff", type=number(0.01, 1), default=0.25, metavar="R", help="default: %(default)s")
-    add("--cnr", type=_decibels, default=18.0, metavar="DB", help="C/N (default: %(default)s)")
+    add("--cnr", type=decibels, default=18.0, metavar="DB", help="C/N (default: %(default)s)")
     add(
         "--modulation",
-        type=_one_of(_MODULATIONS),
+        type=one_of(_MODULATIONS),
         default="QPSK",
         metavar="NAME",
         help=f"{', '.join(_MODULATIONS)} (default: %(default)s)",
     )
     add(
         "--nuisance",
-        type=_one_of(benchmark.NUISANCES),
+        type=one_of(benchmark.NUISANCES),
         action="append",
         default=[],
         metavar="NAME",
@@ -232,25 +228,8 @@ def _request(text: str) -> Request:
         raise argparse.ArgumentTypeError(
             f"{text!r} is not NAME:INR_DB or NAME:INR_DB:START:COUNT, such as tone:-4:100k:50k"
         )
-    request = Request(_one_of(KIND_OF)(fields[0]), _decibels(fields[1]))
+    request = Request(one_of(KIND_OF)(fields[0]), decibels(fields[1]))
     if len(fields) == 2:
         return request
     start = sample_count(fields[2])
     return request._replace(span=range(start, start + whole_number(1)(fields[3])))
-
-
-def _one_of(names: Collection[str]) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        for name in names:
-            if name.lower() == text.strip().lower():
-                return name
-        raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(names)}")
-
-    return parse
-
-
-def _decibels(text: str) -> float:
-    try:
-        return number(-100, 100)(text.lower().removesuffix("db"))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of decibels") from None

@@ -4,7 +4,6 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from agon_lab.orbit.recordings import pass_around, write_part, write_pass, write
 from agon_lab.orbit.scenario import DEFAULT_SCENARIO
 from agon_lab.orbit.split import PAPER_COUNTS
 
-from .values import number, whole_number
+from .values import add_output_arguments, number, whole_number
 
 _FILES = [
     "steps.csv",
@@ -39,12 +38,8 @@ _SCENARIO_OPTIONS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    output = parser.add_mutually_exclusive_group(required=True).add_argument
-    output("path", nargs="?", type=Path, metavar="FOLDER", help="where the files go")
-    output("--output", type=Path, metavar="FOLDER", help="the same, as an option")
+    add_output_arguments(parser, "FOLDER", "where the files go", "an earlier simulation there")
     add = parser.add_argument
-    add("--force", action="store_true", help="replace an earlier simulation in that folder")
-    add("--seed", type=whole_number(0), default=0, metavar="N", help="default: %(default)s")
     add(
         "--scenario",
         default=DEFAULT_SCENARIO,

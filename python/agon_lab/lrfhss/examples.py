@@ -3,7 +3,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import repeat
 from multiprocessing import get_context
@@ -54,11 +54,19 @@ def make_example(samples: Samples, truth: Truth, scene: Scene, paper: bool = Fal
     return example
 
 
+def is_long_enough(boxes: Sequence[Box]) -> bool:
+    span_s = max(box.end_s for box in boxes) - min(box.start_s for box in boxes)
+    return span_s >= _SHORTEST_LEARNED_S
+
+
+def is_exact(flagged: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return ((flagged == (labels > 0)) | (labels == UNSURE)).all(1)
+
+
 def _presence(label: str, boxes: Sequence[Box]) -> int:
     if not boxes:
         return 0
-    span_s = max(box.end_s for box in boxes) - min(box.start_s for box in boxes)
-    return UNSURE if span_s < _SHORTEST_LEARNED_S or (label == "pulse" and len(boxes) < 2) else 1
+    return 1 if is_long_enough(boxes) and (label != "pulse" or len(boxes) > 1) else UNSURE
 
 
 def _marks(instances: np.ndarray, truth: Truth) -> np.ndarray:
@@ -99,14 +107,28 @@ def _grid(
             yield make_example(*render(scene, rng)[:2], scene, bool(paper))
 
 
-def _sums(seed: int, part: int, shard: int) -> Iterator[Examples]:
-    """IQ sums of up to three benchmark records of one INR, each with one interferer or none."""
-    rng = np.random.default_rng([seed, part, len(_PARTS), shard])
-    for _ in range(_RECORDS_A_SHARD // 24):
-        inr_db = rng.choice(benchmark.INRS_DB)
+def _sums(seed: int, part: int, shard: int, size: int, one_frame: int) -> Iterator[Examples]:
+    """IQ sums of up to three benchmark records of one INR, each with one interferer or none.
+
+    With `one_frame` the records share their first frame, so reactive jammers chase the same hops.
+    """
+    rng = np.random.default_rng([seed, part, len(_PARTS) + 2 * one_frame, shard])
+    for _ in range(-(-size // 24)):
+        # Noise adds too, and takes a sum of three 4.8 dB lower.
+        inr_db = rng.choice(benchmark.INRS_DB[2 * one_frame :])
         scenes = [
             benchmark.record_scene(labels, inr_db, rng) for labels in benchmark.LABEL_SETS[:8]
         ]
+        if one_frame:
+            start_s, frame_seed = scenes[0].frame_starts_s[0], int(rng.integers(1 << 62))
+            scenes = [
+                replace(
+                    each,
+                    frame_starts_s=(start_s, *each.frame_starts_s[2:]),
+                    first_frame_seed=frame_seed,
+                )
+                for each in scenes
+            ]
         singles = [render(scene, rng) for scene in scenes]
         for count in rng.choice([1, 2, 3], 24, p=[0.15, 0.3, 0.55]):
             chosen = [singles[index] for index in rng.choice(8, count, replace=False)]
@@ -115,11 +137,16 @@ def _sums(seed: int, part: int, shard: int) -> Iterator[Examples]:
             yield make_example(samples, truth, scenes[0])
 
 
-def _varied(seed: int, part: int, shard: int) -> Iterator[Examples]:
+def _varied(seed: int, part: int, shard: int, size: int) -> Iterator[Examples]:
     rng = np.random.default_rng([seed, part, len(_PARTS) + 1, shard])
-    for _ in range(_RECORDS_A_SHARD):
+    for _ in range(size):
         scene = benchmark.training_scene(rng)
         yield make_example(*render(scene, rng)[:2], scene)
+
+
+def _shards(count: int) -> list[tuple[int, int]]:
+    """Numbers and sizes. Equal sizes let a larger set reuse a smaller one's shards."""
+    return [(n, min(count, _RECORDS_A_SHARD)) for n in range(-(-count // _RECORDS_A_SHARD))]
 
 
 def _write_shard(make: Callable[..., Iterator[Examples]], key: tuple[int, ...], path: Path) -> None:
@@ -139,15 +166,17 @@ class Store:
     seed: int
     progress: Callable[[str], None]
 
-    def split(self, part: str, repeats: int, interferers: Sequence[int], paper: bool) -> Examples:
-        keys = [(number, count, int(paper)) for number in range(repeats) for count in interferers]
+    def split(
+        self, part: str, repetitions: Iterable[int], interferers: Sequence[int], paper: bool
+    ) -> Examples:
+        keys = [(number, count, int(paper)) for number in repetitions for count in interferers]
         return self._gather(_grid, part, keys)
 
-    def sums(self, part: str, count: int) -> Examples:
-        return self._gather(_sums, part, [(n,) for n in range(-(-count // _RECORDS_A_SHARD))])
+    def sums(self, part: str, count: int, one_frame: bool = False) -> Examples:
+        return self._gather(_sums, part, [(*shard, int(one_frame)) for shard in _shards(count)])
 
     def varied(self, part: str, count: int) -> Examples:
-        return self._gather(_varied, part, [(n,) for n in range(-(-count // _RECORDS_A_SHARD))])
+        return self._gather(_varied, part, _shards(count))
 
     def _gather(
         self, make: Callable[..., Iterator[Examples]], part: str, places: Sequence[tuple[int, ...]]

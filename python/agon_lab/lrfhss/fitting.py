@@ -5,15 +5,15 @@ import copy
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from agon_lab.lrfhss.examples import UNSURE, Examples
+from agon_lab.lrfhss.examples import UNSURE, Examples, is_exact
 from agon_lab.lrfhss.network.fusion import InstanceFusion
+from agon_lab.training.checkpoint import RunCheckpoint
 from agon_lab.training.schedule import Schedule
 
 _CANDIDATE_THRESHOLDS = np.linspace(0, 1, 101)
@@ -28,8 +28,8 @@ class Plan:
     learning_rate: float = 1e-3
     batch_size: int = 32
     weight_decay: float = 1e-4
-    probability_shift: float = 0.05  # the asymmetric loss's δ
-    negative_focus: float = 4.0  # its γ−; γ+ is 0
+    probability_shift: float = 0.05  # of the asymmetric loss
+    negative_focus: float = 4.0  # its exponent for absent labels; that for present ones is 0
     early_stop_epochs: int = 6
     # Ours: AdamW on a cosine to the last epoch, in place of Adam with plateaus and the best epoch.
     anneals: bool = False
@@ -110,9 +110,9 @@ def fit(
     validation: Examples,
     plan: Plan,
     progress: Callable[[str], None],
-    checkpoint_folder: Path | None = None,
+    checkpoint: RunCheckpoint | None = None,
 ) -> np.ndarray:
-    """Trains in place, and returns the thresholds."""
+    """Trains in place, and returns the thresholds. Only a plan that anneals can resume."""
     network.to(device())
     count = len(examples["labels"])
     steps_an_epoch = math.ceil(count / plan.batch_size)
@@ -123,8 +123,11 @@ def fit(
         fused=True,
     )
     plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, patience=_PLATEAU_EPOCHS)
+    if checkpoint and checkpoint.step:
+        checkpoint.restore(network, optimiser)
+        progress(f"resuming after epoch {checkpoint.step}")
     best_loss, best_epoch, best_weights = math.inf, 0, {}
-    for epoch in range(plan.epochs):
+    for epoch in range(checkpoint.step if checkpoint else 0, plan.epochs):
         rng = np.random.default_rng([plan.seed, epoch])
         torch.manual_seed(int(rng.integers(1 << 62)))
         network.train()
@@ -147,15 +150,19 @@ def fit(
             .mean()
             .item()
         )
-        exact = (((logits > 0) == (labels > 0)) | (labels == UNSURE)).all(1).float().mean()
+        exact = is_exact(logits.numpy() > 0, validation["labels"]).mean()
         progress(
             f"epoch {epoch + 1} of {plan.epochs}: validation loss {loss:.4f}, exact {exact:.3f}"
         )
-        if not plan.anneals:
-            plateau.step(loss)
-        if plan.anneals or loss < best_loss:
+        if checkpoint:
+            checkpoint.save(0, epoch + 1, network, optimiser)
+        if plan.anneals:
+            continue
+        plateau.step(loss)
+        if loss < best_loss:
             best_loss, best_epoch, best_weights = loss, epoch, copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= plan.early_stop_epochs:
             break
-    network.load_state_dict(best_weights)
+    if not plan.anneals:
+        network.load_state_dict(best_weights)
     return best_thresholds(predict(network, validation), validation["labels"])

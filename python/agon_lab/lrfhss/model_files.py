@@ -40,6 +40,7 @@ def save_model(
     path: Path,
     recipe: Mapping[str, Any],
     backbone: Backbone | None = None,
+    weakest_inr_db: float | None = None,
 ) -> None:
     """With a backbone it is the paper's method, and the ONNX file holds the backbone too."""
     patches = backbone.patches_a_side if backbone else 0
@@ -50,6 +51,7 @@ def save_model(
         "front_end": {"form": "paper", "patches_a_side": patches} if patches else {"form": "floor"},
         "labels": LABELS,
         "thresholds": thresholds.round(4).tolist(),
+        "weakest_inr_db": weakest_inr_db,
         "recipe": recipe,
     }
     features = _native.LrfhssFrontEnd(250e3, paper_patches=patches).features(np.ones(1 << 19))

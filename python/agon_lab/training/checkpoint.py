@@ -2,10 +2,12 @@
 """The saved state of a training run, from which it can resume."""
 
 import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -17,7 +19,7 @@ from agon_lab.training.schedule import Schedule
 _OPTIMISER = "optimiser."
 
 
-class Checkpoint:
+class RunCheckpoint:
     """One safetensors file: a stage's weights, its optimiser's state and how far it has come.
 
     `stage` and `step` are those found on construction: both 0 if there was no file. `history`
@@ -25,17 +27,16 @@ class Checkpoint:
     """
 
     def __init__(
-        self, folder: Path, config: NetworkConfig, schedule: Schedule, examples: Examples
+        self, folder: Path, settings: Mapping[str, Any], labels: Sequence[np.ndarray]
     ) -> None:
+        """`settings` are dataclasses by name. With the examples' labels, they identify the run."""
         folder.mkdir(parents=True, exist_ok=True)
         self._path = folder / "checkpoint.safetensors"
         # Labels identify the examples: features may be regenerated with different rounding.
-        labels = (examples.interfered, examples.kind, examples.modulation)
         self._run: dict[str, dict[str, Any]] = {
-            "config": asdict(config),
-            "schedule": asdict(schedule),
+            **{name: asdict(each) for name, each in settings.items()},
             "examples": {
-                "count": len(examples),
+                "count": len(labels[0]),
                 "label_checksum": zlib.crc32(b"".join(array.tobytes() for array in labels)),
             },
         }
@@ -82,3 +83,13 @@ class Checkpoint:
             tensors.update({f"{_OPTIMISER}{index}.{name}": value for name, value in state.items()})
         reached = {"stage": stage, "step": step, "history": self.history}
         save_tensors(tensors, self._path, self._run | reached)
+
+
+class Checkpoint(RunCheckpoint):
+    """That of an Agon network."""
+
+    def __init__(
+        self, folder: Path, config: NetworkConfig, schedule: Schedule, examples: Examples
+    ) -> None:
+        labels = (examples.interfered, examples.kind, examples.modulation)
+        super().__init__(folder, {"config": config, "schedule": schedule}, labels)

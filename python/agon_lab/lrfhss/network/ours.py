@@ -18,6 +18,7 @@ from agon_lab.network.encoder import EMBEDDING_SCALE, two_layer_perceptron
 WIDTH = 64
 _HEADS = 2
 _BLOCKS = 2
+_SUMMARY_FEATURES = 13
 
 
 class _AttentionBlock(nn.Module):
@@ -45,8 +46,10 @@ class _Mixer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.places = nn.Parameter(torch.randn(sum(DOMAINS.values()), WIDTH) * EMBEDDING_SCALE)
-        self.context = two_layer_perceptron(9 + len(DOMAINS) * WIDTH, 2 * WIDTH, WIDTH)
-        self.summary = two_layer_perceptron(9, WIDTH, WIDTH)
+        self.context = two_layer_perceptron(
+            _SUMMARY_FEATURES + len(DOMAINS) * WIDTH, 2 * WIDTH, WIDTH
+        )
+        self.summary = two_layer_perceptron(_SUMMARY_FEATURES, WIDTH, WIDTH)
         self.blocks = nn.Sequential(*(_AttentionBlock() for _ in range(_BLOCKS)))
 
     def forward(self, bag: Tensor, inputs: Inputs) -> Tensor:
@@ -82,7 +85,7 @@ def make_ours() -> InstanceFusion:
         Branch("image", [*image, positions_to_instances()]),
         Branch(
             "spectrum",
-            [*mbconv_stack(7, 2, (24, 32, WIDTH, WIDTH), (2, 2, 1)), positions_to_instances()],
+            [*mbconv_stack(8, 2, (24, 32, WIDTH, WIDTH), (2, 2, 1)), positions_to_instances()],
         ),
         Branch("series", [*mbconv_stack(5, 4, (16, 32, WIDTH), (2, 2)), positions_to_instances()]),
         Branch("lines", _describer(32)),

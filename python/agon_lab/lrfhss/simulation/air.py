@@ -87,7 +87,7 @@ class Air:
 
 
 def quick_noise(rng: np.random.Generator, count: int) -> Samples:
-    """White noise by Box and Muller's method, which vectorises: it is a third of a record's cost."""
+    """White noise by Box and Muller's method, in half the time of `white_noise`."""
     energies, cycles = rng.random((2, count), np.float32)
     return turn(cycles) * np.sqrt(-np.log(1 - energies))
 

@@ -29,7 +29,7 @@ _NUISANCE_SHARES = {
     "spurs": 0.1,
     "iq-imbalance": 0.15,
     "dc-spike": 0.25,
-    "sloping-edges": 0.3,
+    "sloping-edges": 0.35,
     "gain-change": 0.06,
 }
 
@@ -63,12 +63,12 @@ def stream_scene(labels: Sequence[str], inr_db: float, rng: np.random.Generator)
 
 
 def training_scene(rng: np.random.Generator) -> Scene:
-    """A third are much as the benchmark's; the rest differ in any of the ways that users' do."""
+    """A fifth are much as the benchmark's; the rest differ in any of the ways that users' do."""
     count = rng.choice(5, p=[0.2, 0.14, 0.22, 0.4, 0.04])
     labels = [str(label) for label in rng.choice(LABELS, count, replace=False)]
     lowest_db, highest_db = [(-27, -17), (-20, 18), (10, 45)][rng.choice(3, p=[0.3, 0.6, 0.1])]
     scene = record_scene(labels, rng.uniform(lowest_db, highest_db), rng)
-    if rng.random() < 0.33:
+    if rng.random() < 0.2:
         return replace(scene, varied=rng.random() < 0.5)
     nuisances = tuple(name for name, share in _NUISANCE_SHARES.items() if rng.random() < share)
     scene = replace(scene, varied=rng.random() < 0.7, nuisances=nuisances)

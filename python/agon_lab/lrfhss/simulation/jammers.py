@@ -57,7 +57,10 @@ class _Painter:
         return self._steady_tones(int(self.rng.integers(3, 11 if self._sometimes(0.2) else 9)))
 
     def band(self) -> list[Box]:
-        lower_hz, upper_hz = self._place(self._draw((0.05, 0.3), (0.035, 0.5)))
+        share = self._draw((0.05, 0.3), (0.04, 0.4))
+        if self._sometimes(0.2):
+            share = self.rng.choice([self.rng.uniform(0.007, 0.04), self.rng.uniform(0.4, 0.7)])
+        lower_hz, upper_hz = self._place(share)
         noise = self.air.band_noise(lower_hz, upper_hz, len(self.span), self.rng)
         if self.drift_hz:
             centred = replace(self.air, offset_hz=0, duration_s=0)
@@ -69,22 +72,25 @@ class _Painter:
         ends_hz = self._place(self._draw((0.3, 1), (0.2, 1)))
         from_hz, to_hz = ends_hz[:: self.rng.choice([-1, 1])]
         period_s, phase = self._draw((0.1, 1), (0.08, 1.3)), self.rng.random()
+        turns_back = self._sometimes(0.1)  # a triangle: every other period runs the other way
         since_s = np.arange(len(self.span)) / self.air.rate_hz
         along = since_s / period_s + phase
         whole = np.floor(along)
         along -= whole
-        cycles = (along * along + whole) * ((to_hz - from_hz) * period_s / 2)
-        cycles += (
-            from_hz + self.air.offset_hz + self.jammer.drift_hz_per_s / 2 * since_s
-        ) * since_s
-        self.span += self.amplitude * turn(cycles)
+        bend = along * along
+        if turns_back:
+            bend = np.where(whole % 2, 2 * along - bend, bend)
+        cycles = (bend + whole) * ((to_hz - from_hz) * period_s / 2)
+        drift_hz = self.jammer.drift_hz_per_s / 2 * since_s
+        self.span += self.amplitude * turn(
+            cycles + (from_hz + self.air.offset_hz + drift_hz) * since_s
+        )
 
         boxes, parts = [], _SWEEP_BOXES_A_PERIOD
         for part in range(math.ceil(((self.end_s - self.start_s) / period_s + phase) * parts)):
             start_s = self.start_s + (part / parts - phase) * period_s
-            edges_hz = sorted(
-                from_hz + (to_hz - from_hz) * (part % parts + i) / parts for i in (0, 1)
-            )
+            step = (~part if turns_back and part // parts % 2 else part) % parts
+            edges_hz = sorted(from_hz + (to_hz - from_hz) * (step + i) / parts for i in (0, 1))
             boxes.append(Box(start_s, start_s + period_s / parts, *edges_hz))
         return self._clipped(boxes)
 
@@ -93,6 +99,8 @@ class _Painter:
         length_s = period_s * self._draw((0.05, 0.3), (0.03, 0.4))
         half_hz = self.air.bandwidth_hz / 2
         starts_s = np.arange(self.start_s - period_s * self.rng.random(), self.end_s, period_s)
+        if self.jammer.inr_db > -15 and self._sometimes(0.15):  # weaker ones need their rhythm
+            starts_s += self.rng.uniform(0, period_s - length_s, len(starts_s))
         boxes = self._clipped([Box(t, t + length_s, -half_hz, half_hz) for t in starts_s.tolist()])
         amplitude, in_channel_only = self._burst_amplitude(boxes), self._sometimes(0.15)
         for box in boxes:
@@ -119,8 +127,20 @@ class _Painter:
         amplitudes = turn(self.rng.random(count)) * (self.amplitude / math.sqrt(count))
         if self._sometimes(0.15):
             amplitudes *= 10 ** self.rng.uniform(-0.04, 0.04, count)
-        if self.drift_hz:
-            carrier = self.air.modulated(self._drift_cycles, self.start_s, len(self.span))
+        wobble_hz = self.rng.uniform(0, 25) * self._sometimes(0.15)
+        if self.drift_hz or wobble_hz:
+            rate = 2 * np.pi * self.rng.uniform(0.2, 3)
+            carrier = self.air.modulated(
+                lambda times_s: (
+                    self._drift_cycles(times_s) + wobble_hz / rate * np.sin(rate * times_s)
+                ),
+                self.start_s,
+                len(self.span),
+            )
+            if self._sometimes(0.15):
+                carrier *= np.linspace(
+                    *self.rng.uniform(0.5, 1.4, 2), len(carrier), dtype=np.float32
+                )
             self.span += carrier * self.air.tones(frequencies_hz, amplitudes, len(self.span))
         else:
             self.span += self.air.tones(

@@ -8,6 +8,7 @@ import numpy as np
 
 from agon_lab.lrfhss import RECORD_S, STANDARD_BANDWIDTH_HZ
 from agon_lab.lrfhss.simulation.air import Air, Box
+from agon_lab.lrfhss.simulation.frame import DATA_RATES
 from agon_lab.lrfhss.simulation.jammers import Jammer, add_jammer
 from agon_lab.lrfhss.simulation.receiver import receive
 from agon_lab.lrfhss.simulation.uplink import (
@@ -26,6 +27,8 @@ class Scene:
     frame_starts_s: tuple[float, ...]  # reactive jammers follow the first
     jammers: tuple[Jammer, ...] = ()
     first_repeats: bool = False  # its sender goes on, with pauses of up to 0.6 s
+    first_frame_seed: int | None = None  # lets several scenes share that frame
+    data_rate: str | None = None  # by default, either of the channel's two
     lora_packets: int = 0
     nuisances: tuple[str, ...] = ()
     rate_hz: float = 250e3
@@ -43,16 +46,19 @@ class Rendered(NamedTuple):
 
 def render(scene: Scene, rng: np.random.Generator) -> Rendered:
     air = Air(scene.rate_hz, scene.bandwidth_hz, scene.offset_hz, scene.duration_s)
-    formats = formats_for(scene.bandwidth_hz)
+    formats = [DATA_RATES[scene.data_rate]] if scene.data_rate else formats_for(scene.bandwidth_hz)
 
-    def send(start_s: float) -> list[Hop]:
-        frames.append(draw_frame(formats[rng.integers(2)], start_s, rng, scene.varied))
+    def send(start_s: float, source: np.random.Generator = rng) -> list[Hop]:
+        frames.append(
+            draw_frame(formats[source.integers(len(formats))], start_s, source, scene.varied)
+        )
         add_frame(air, frames[-1], scene.reference_db + rng.uniform(-10, 0), rng, scene.varied)
         return frames[-1]
 
     frames: list[list[Hop]] = []
     for start_s in scene.frame_starts_s:
-        send(start_s)
+        is_shared = not frames and scene.first_frame_seed is not None
+        send(start_s, np.random.default_rng(scene.first_frame_seed) if is_shared else rng)
     followed = list(frames[0]) if frames else []
     while scene.first_repeats and followed and followed[-1].end_s < scene.duration_s:
         followed += send(followed[-1].end_s + rng.uniform(0, 0.6))

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What adapting either detector starts from: a model, and captures."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .. import options
+from ..simulate.values import whole_number
+
+if TYPE_CHECKING:
+    from agon_dsp.recordings import Recording
+
+
+def add_model_arguments(parser: argparse.ArgumentParser, default_model: str) -> None:
+    add = parser.add_argument
+    add("recordings", nargs="+", type=Path, metavar="REC", help="captures from one station")
+    add(
+        "--output",
+        type=Path,
+        default=Path("adapted.onnx"),
+        metavar="FILE",
+        help="the model to write; the files that belong to it go beside it (default: %(default)s)",
+    )
+    add("--force", action="store_true", help="replace an existing model")
+    add(
+        "--model",
+        default=default_model,
+        metavar="NAME_OR_FILE",
+        help="the model to start from (default: %(default)s)",
+    )
+    add("--seed", type=whole_number(0), default=0, metavar="N", help="default: %(default)s")
+
+
+def starting_model(arguments: argparse.Namespace) -> Path:
+    """Its path, once it is clear that the output may be written."""
+    from gnuradio import agon
+
+    from agon_lab.training.command import check_output
+
+    output, model_path = arguments.output, Path(agon.model_path(arguments.model))
+    check_output(output, arguments.force)
+    if output.resolve() == model_path.resolve():
+        raise ValueError(f"{output} is the model to start from; choose another --output")
+    return model_path
+
+
+def open_captures(arguments: argparse.Namespace) -> list["Recording"]:
+    recordings = [
+        options.recording_from(argparse.Namespace(**vars(arguments), recording=path))
+        for path in arguments.recordings
+    ]
+    # A shell's * names both files of a SigMF pair.
+    return list({each.dataset.path.resolve(): each for each in recordings}.values())

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`agon evaluate --benchmark lrfhss`: measure a recogniser, and the paper's methods beside it."""
+
+import argparse
+from pathlib import Path
+
+from agon_lab.lrfhss.recipes import RECIPES
+
+from ..simulate.values import whole_number
+from ..train.lrfhss import add_backbone_argument
+from .results import add_output_argument, write_results
+
+EXPERIMENTS = {
+    "split": "The test split",
+    "conditions": "Harder conditions",
+    "methods": "The paper's method and its baselines",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_output_argument(parser, "evaluation-lrfhss")
+    add = parser.add_argument
+    add("--model", default="lrfhss", metavar="NAME_OR_FILE", help="(default: %(default)s)")
+    add(
+        "--only",
+        nargs="+",
+        choices=EXPERIMENTS,
+        default=["split", "conditions"],
+        help="the experiments to run (default: all but methods, which trains six networks)",
+    )
+    add(
+        "--repeats",
+        type=whole_number(1),
+        default=20,
+        metavar="N",
+        help="test records for each label vector and INR (default: %(default)s)",
+    )
+    add(
+        "--scenes",
+        type=whole_number(1),
+        default=192,
+        metavar="N",
+        help="for each condition, with interferers and again without (default: %(default)s)",
+    )
+    add(
+        "--recipe",
+        choices=RECIPES,
+        default="full",
+        help="for methods: full made the published tables, and large has the paper's test split "
+        "and five seeds (default: %(default)s)",
+    )
+    add_backbone_argument(parser)
+    add("--seed", type=whole_number(0), default=0, metavar="N", help="(default: %(default)s)")
+    add(
+        "--work",
+        type=Path,
+        metavar="FOLDER",
+        help="for records and finished runs; run again to resume (default: work, in the output)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from gnuradio import agon
+
+    from agon_dsp import _native
+    from agon_lab.lrfhss.evaluation.report import Evaluation
+    from agon_lab.lrfhss.examples import Store
+    from agon_lab.training.trainer import print_to_stderr
+
+    model_path = agon.model_path(arguments.model)
+    _native.LrfhssModel(model_path)  # refuses a wrong file before any long work
+    evaluation = Evaluation(
+        model_path,
+        Store(arguments.work or arguments.output / "work", arguments.seed, print_to_stderr),
+        arguments.repeats,
+        arguments.scenes,
+        RECIPES[arguments.recipe],
+        arguments.backbone,
+        arguments.output,
+    )
+    write_results(
+        arguments.output,
+        "Results on the LR-FHSS benchmark",
+        f"Model `{Path(model_path).stem}`, seed {arguments.seed}. Rates have 95% intervals.",
+        {EXPERIMENTS[name]: getattr(evaluation, name) for name in arguments.only},
+    )
