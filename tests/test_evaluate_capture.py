@@ -36,6 +36,7 @@ def slow(tmp_path):
     ]
     document["annotations"] = [
         {"core:sample_start": 100, "core:sample_count": 100, "core:label": "Clean"},
+        {"core:sample_start": 300, "core:generator": "gr-agon event_recorder"},
         {"core:sample_start": 4000, "core:comment": "Radar\non"},
     ]
     path.write_text(json.dumps(document))

@@ -4,6 +4,7 @@
 import argparse
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -63,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME_OR_FILE",
         help="oneweb, starlink, kuiper, gso, part of catalogued names, or a catalogue of its own",
     )
-    several = {"nargs": "+", "action": "extend"}
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     add("--interfering", metavar="NAME_OR_FILE", help="likewise; one or more", **several)
     add("--modulations", metavar="NAME", help="those that satellites send", **several)
     add("--start", metavar="TIME", help="UTC, as 2025-10-07T12:00 (default: the median epoch)")
@@ -73,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("signals").add_argument
     add(
         "--scale",
-        type=number(0, 100),
+        type=number(0, 10),
         default=1.0,
         metavar="X",
         help="size of the data set: 1 is the paper's 14,374 snapshots and takes 1.9 GB; "

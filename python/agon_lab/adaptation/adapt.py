@@ -2,6 +2,7 @@
 """From a station's captures to a model of its own."""
 
 import json
+import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,8 @@ def adapt(
         read_metadata(model_path),
         load_weights(model_path.with_suffix(".safetensors")),
     )
-    seed, profile_path = recipe.schedule.seed, work_folder / "profile.json"
+    run_folder = work_folder / f"from-{zlib.crc32(model_path.read_bytes()):08x}"
+    seed, profile_path = recipe.schedule.seed, run_folder / "profile.json"
     profile_rng, training_rng, comparison_rng = np.random.default_rng([_STATION_SEEDS, seed]).spawn(
         3
     )
@@ -80,18 +82,19 @@ def adapt(
         )
     )
     own_clean = threshold_examples(station, profiles)
-    network = tune(original, recipe.schedule, own, others, own_clean[0][:512], work_folder)
+    network = tune(original, recipe.schedule, own, others, own_clean[0][:512], run_folder)
 
     print_to_stderr("setting thresholds, and comparing the models on the part held back")
     metadata |= adapted_thresholds(
         metadata,
         threshold_others,
-        *(predict(each, threshold_others)["logit"] for each in (original, network)),
+        predict(original, threshold_others)["logit"],
+        predict(network, threshold_others)["logit"],
         [predict(network, each)["logit"] for each in own_clean],
     )
     origin = {"adapted_from": metadata["name"], "snapshots": snapshots}
     metadata |= {"name": output.stem, "recipe": asdict(recipe) | origin}
-    trial_path = work_folder / "adapted.onnx"  # the output appears only once it has been judged
+    trial_path = run_folder / "adapted.onnx"  # the output appears only once it has been judged
     export_onnx(network, trial_path, metadata)
     profiles[-1].save(str(profile_path))
     models = str(model_path), str(trial_path)

@@ -84,7 +84,7 @@ def _rows(
     is_annotated = covered_share(window.annotated, starts, stops) >= COVERED
     is_doubtful = covered_share(window.doubtful, starts, stops) >= COVERED
     for index, snapshot in enumerate(snapshots):
-        profile = profiles[-1] if rng.random() < 0.6 else profiles[rng.integers(len(profiles))]
+        profile = profiles[-1] if rng.random() < 0.6 else profiles[int(rng.integers(len(profiles)))]
         middle = (starts[index] + stops[index]) // 2
         rows = []
         if is_added[index]:

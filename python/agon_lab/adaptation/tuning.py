@@ -40,7 +40,8 @@ class _AnchoredFinetuning(nn.Module):
         tokens = first.tokens.lerp(second.tokens, share[..., None])
         statistics = first.statistics.lerp(second.statistics, share)
         old, new = (each(tokens, statistics) for each in (self.original, self.finetuning.network))
-        anchor = sum(functional.smooth_l1_loss(new[name], old[name]) for name in ("logit", "kind"))
+        distances = [functional.smooth_l1_loss(new[name], old[name]) for name in ("logit", "kind")]
+        anchor = torch.stack(distances).sum()
         return losses | {"total": losses["total"] + _ANCHOR_WEIGHT * anchor, "anchor": anchor}
 
 

@@ -18,6 +18,7 @@ from agon_dsp.recordings.sigmf_reader import first_sample_index
 
 # A stretch with one of these labels is said to be free of interference.
 CLEAN_LABELS = frozenset(("clean", "clear", "none", "no interference", "h0", "off", "no", "false"))
+_DETECTORS = (GENERATOR, f"{GENERATOR} event_recorder")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Interval:
 def annotated_intervals(recording: Recording, path: Path | None = None) -> list[Interval]:
     """The interference that SigMF annotations mark: the recording's own, or those of `path`.
 
-    What `--annotate` wrote is no truth and is left out, as is a stretch labelled clean.
+    What `--annotate` or `event_recorder` wrote is left out, as is a stretch labelled clean.
     """
     dataset = recording.dataset
     own_path = dataset.metadata_path or find_sidecar(dataset.path)
@@ -52,7 +53,7 @@ def annotated_intervals(recording: Recording, path: Path | None = None) -> list[
         intervals = []
         for annotation in document["annotations"]:
             if (
-                annotation.get("core:generator") == GENERATOR
+                annotation.get("core:generator") in _DETECTORS
                 or annotation.get("agon:channel", recording.channel) != recording.channel
             ):
                 continue
@@ -61,9 +62,8 @@ def annotated_intervals(recording: Recording, path: Path | None = None) -> list[
             to_the_end = max(ends[bisect_right(captures, start)] - start, 0)
             stop = start + count_field(annotation, "core:sample_count", to_the_end)
             label = tidy_label(annotation.get("core:label") or annotation.get("core:comment") or "")
-            intervals.append(
-                Interval(*(round((at - first) * scale) for at in (start, stop)), label)
-            )
+            start, stop = (round((at - first) * scale) for at in (start, stop))
+            intervals.append(Interval(start, stop, label))
     return interference_in(intervals)
 
 
@@ -100,5 +100,7 @@ def covered_share(
     if not edges:
         return np.zeros(np.shape(starts))
     lengths = np.diff(edges, prepend=edges[0]) * (np.arange(len(edges)) % 2)
-    at_start, at_stop = (np.interp(at, edges, np.cumsum(lengths)) for at in (starts, stops))
+    at_start, at_stop = (
+        np.interp(np.asarray(at, float), edges, np.cumsum(lengths)) for at in (starts, stops)
+    )
     return np.asarray((at_stop - at_start) / np.maximum(np.subtract(stops, starts), 1))

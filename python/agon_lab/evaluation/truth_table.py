@@ -37,7 +37,7 @@ _PRESENCE = {"1": True, "true": True, "yes": True, "0": False, "false": False, "
 
 
 class _Column(NamedTuple):
-    index: int
+    place: int
     unit: str  # "" if the header names none
 
 
@@ -113,7 +113,7 @@ class _Table:
         self._columns, self._width, self._recording = columns, width, recording
         self._rate_hz = Fraction(recording.sample_rate_hz)
         timed = [columns[role] for role in ("start", "stop", "length") if role in columns]
-        cells = [row[each.index] for row in rows for each in timed if each.index < len(row)]
+        cells = [row[each.place] for row in rows for each in timed if each.place < len(row)]
         # A cell such as 0,25 shows which mark is the decimal one in a cell such as 1,250.
         self._decimal_marks = {
             mark for cell in cells if not _GROUPED.fullmatch(cell) for mark in ",." if mark in cell
@@ -149,7 +149,7 @@ class _Table:
         if any(row[self._width :]):
             raise ValueError("it has more cells than the header; is a comma inside a number?")
         cells = {
-            role: row[column.index] if column.index < len(row) else ""
+            role: row[column.place] if column.place < len(row) else ""
             for role, column in self._columns.items()
         }
         start = self._samples("start", cells["start"])

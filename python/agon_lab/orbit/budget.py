@@ -123,7 +123,8 @@ def _budget(
     cells = step * (STRONGEST_KEPT + 1) + np.minimum(ranks, STRONGEST_KEPT)
 
     def by_cell(weights: Floats) -> Floats:
-        return np.bincount(cells, weights, count * (STRONGEST_KEPT + 1)).reshape(count, -1)
+        sums = np.bincount(cells, weights, count * (STRONGEST_KEPT + 1))
+        return sums.astype(float).reshape(count, -1)
 
     link_flux = by_cell(flux)
     shift_hz = others.range_rate_km_s * hz_per_km_s - doppler_hz[step]

@@ -76,7 +76,7 @@ class Sky:
         station, up = _station(scenario)
         spacing_s = per_knot * scenario.step_s
         knots = np.arange(steps.start, steps.stop + per_knot, per_knot)
-        position, velocity, flying = self._states(knots * scenario.step_s)
+        position, velocity, flying = self._states(np.asarray(knots * scenario.step_s, float))
 
         # Height over the cone of least elevation changes no faster than (1 + sine) × speed, so
         # most satellites cannot reach the cone between two knots.

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Scenario files: the station, the fleets and the link. Each lists what differs from Table II."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, fields
 from datetime import datetime, timezone
 from difflib import get_close_matches
@@ -9,8 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from dateutil.parser import isoparse
 
+from agon_dsp.recordings.sigmf_metadata import time_field
 from agon_lab.shipped import shipped_folder
 from agon_lab.simulation.waveforms import MODULATIONS
 
@@ -26,11 +28,13 @@ _Settings = TypeVar("_Settings")
 
 def utc_time(text: Any) -> datetime:
     """An ISO 8601 date or time, in UTC unless it gives another zone."""
-    try:
-        time = isoparse(str(text).strip().upper().removesuffix("UTC").strip().replace("/", "-"))
-    except (ValueError, OverflowError):
-        raise ValueError(f"{text!r} is not a time like 2025-10-07T12:00:00") from None
-    return time.astimezone(timezone.utc) if time.tzinfo else time.replace(tzinfo=timezone.utc)
+    written = str(text).strip().upper().removesuffix("UTC").strip().replace("/", "-")
+    written += "T00:00" * (len(written) == len("2025-10-07"))
+    written = re.sub(r"([T ]\d\d:\d\d)(?![:\d])", r"\1:00", written, count=1)
+    with suppress(ValueError, OverflowError):
+        if (unix_time_s := time_field({"time": written}, "time")[0]) is not None:
+            return datetime.fromtimestamp(float(unix_time_s), timezone.utc)
+    raise ValueError(f"{text!r} is not a time like 2025-10-07T12:00:00")
 
 
 def _read_with(read: Callable[[Any], Any], default: Any = MISSING) -> Any:

@@ -4,6 +4,7 @@
 import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -45,7 +46,7 @@ class Steps:
 
     @property
     def time_s(self) -> Floats:
-        return np.arange(len(self)) * float(self.scenario.step_s)
+        return np.asarray(np.arange(len(self)) * self.scenario.step_s, float)
 
     @property
     def served(self) -> NDArray[np.bool_]:
@@ -58,7 +59,9 @@ class Steps:
 
     def save(self, path: Path) -> None:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
-        arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: value for name, value in values.items() if isinstance(value, np.ndarray)
+        }
         header = {name: values[name] for name in values.keys() - arrays.keys()}
         header |= {"scenario": asdict(self.scenario), "format_version": FORMAT_VERSION}
         with open_atomically(path) as file:
@@ -71,7 +74,7 @@ class Steps:
                 values = dict(file)
             values |= json.loads(str(values.pop("header")))
             if values.pop("format_version") == FORMAT_VERSION:
-                return cls(**values | {"scenario": Scenario.from_settings(values["scenario"])})
+                return cls(Scenario.from_settings(values.pop("scenario")), **values)
         except (ValueError, KeyError, TypeError, EOFError, BadZipFile):
             pass
         raise ValueError(f"{path} is not a table of steps in format {FORMAT_VERSION}")
