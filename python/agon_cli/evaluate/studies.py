@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from agon_lab.paper.study_recipes import STUDY_RECIPES
 from agon_lab.training.files import open_atomically
 
+from .. import __version__
 from ..simulate.values import whole_number
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ def claim_folder(arguments: argparse.Namespace, benchmark: str, data_checksum: i
     """Results are reused by name, so a folder serves one recipe on one set of data."""
     run = {
         "format": _FORMAT_VERSION,
+        "release": __version__,  # whose models and simulation made the scores
         "benchmark": benchmark,
         "recipe": asdict(STUDY_RECIPES[arguments.recipe]),
         "input": data_checksum,

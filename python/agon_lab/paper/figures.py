@@ -81,7 +81,8 @@ def plot_convergence(losses: Mapping[str, Sequence[float]], path: Path) -> None:
     for axes, (name, values) in zip(figure.subplots(1, len(losses)), losses.items(), strict=True):
         axes.plot(range(1, len(values) + 1), values, ".-")
         axes.set(title=name, xlabel="epoch")
-        axes.xaxis.get_major_locator().set_params(integer=True)
+        axes.locator_params("x", integer=True)
+        axes.ticklabel_format(axis="y", useOffset=False)
         axes.grid(alpha=0.3)
     figure.supylabel("validation loss")
     figure.savefig(path, dpi=DPI)
