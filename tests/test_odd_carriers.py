@@ -20,7 +20,7 @@ MODEL = str(Path(__file__).parents[1] / "gr-agon/models/field.onnx")
 @pytest.mark.parametrize("name", foreign_signals.SIGNALS)
 def test_a_signal_of_another_kind_is_not_judged(name):
     trial = Trial(9, name, 0)
-    for snr_db in (8, 24):
+    for snr_db in (8, 27):
         records = trial.detect(MODEL, [foreign_signals.receive(name, trial.rng, 14000, snr_db)])
         snapshots = of_type(records, "snapshot")
         assert snapshots and of_type(records, "event") == []

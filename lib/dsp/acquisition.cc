@@ -104,7 +104,7 @@ std::optional<Acquired> converge(const cfloat* samples,
         previous_cost = result.update.cost;
     }
     if (!result.measurement.locked || !result.measurement.has_clock() ||
-        !has_plausible_pulse(result.update))
+        !has_plausible_pulse(result.update) || is_one_tone_of_fsk(input, result, geometry.length))
         return {};
     // A lock with little to spare may be a fit to this one snapshot, or to a signal of another
     // kind.

@@ -159,6 +159,16 @@ bool has_plausible_pulse(const CarrierUpdate& update)
             update.pulse.edge_power(update.pulse_correction) < 0.032f);
 }
 
+bool is_one_tone_of_fsk(const InputWindow& input, const Cancellation& result, size_t length)
+{
+    const auto mean_power = [](const cfloat* samples, size_t count) {
+        return std::transform_reduce(samples, samples + count, 0.0, std::plus(), power_of) / count;
+    };
+    // Two unrelated signals that shared the power like this would have a spread of 1.25 or more.
+    const double share = mean_power(result.signal, length) / mean_power(input.samples, input.count);
+    return share > 0.15 && share < 0.7 && envelope_spread(input.samples, input.count) < 1.2;
+}
+
 bool is_another_kind(const InputWindow& input, const Cancellation& result, size_t length)
 {
     // OQPSK's own envelope is nearly constant.

@@ -21,6 +21,9 @@ bool has_gap(const cfloat* symbols, size_t count, float noise);
 //! MSK and its kin can be demodulated as PSK or OQPSK, but not with the pulse that those have.
 bool has_plausible_pulse(const CarrierUpdate& update);
 
+//! Whether the lock is on one tone of FSK whose others lie beyond the view.
+bool is_one_tone_of_fsk(const InputWindow& input, const Cancellation& result, size_t length);
+
 //! Whether a lock with little to spare is on FSK or ASK. `length` is the snapshot's.
 bool is_another_kind(const InputWindow& input, const Cancellation& result, size_t length);
 
