@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"Wrote {arguments.output} and its weights.")
     if own.after <= own.before:
         print(f"It is no better on your records: keep using `{arguments.model}`.")
-    elif simulated.before - simulated.after > _HARMLESS_LOSS * simulated.count:
+    elif simulated.before - simulated.after > _HARMLESS_LOSS * simulated.records:
         print("It is better on your records, but worse on others: check the annotations.")
     else:
         print(f"It is better: use --model {arguments.output}, at this station only.")

@@ -106,7 +106,7 @@ def run(arguments: argparse.Namespace) -> None:
             scene = replace(
                 _with_options(scene, arguments, rng), rate_hz=rate_hz, bandwidth_hz=bandwidth_hz
             )
-            samples, truth, _ = render(scene, rng)
+            samples, truth = render(scene, rng)
             annotations.extend(_annotations(scene, truth, position))
             position += len(samples)
             yield samples * amplitude_of(_NOISE_DB)

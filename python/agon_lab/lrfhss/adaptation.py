@@ -33,7 +33,7 @@ from agon_lab.lrfhss.simulation.scene import Scene, render
 
 FEWEST_RECORDS, MOST_RECORDS = 4, 400
 _HELD_BACK_EVERY = 4
-_SHORTEST_RECORD_S = 0.5
+_SHORTEST_RECORD_S = 0.5  # that the front end takes
 # A simulated scene is made this much stronger and scaled back, which leaves its noise negligible.
 _HEADROOM_DB = 30
 
@@ -48,7 +48,7 @@ class Score(NamedTuple):
 
     before: int
     after: int
-    count: int
+    records: int
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _records(capture: Capture, offset_hz: float, bandwidth_hz: float) -> Iterato
                 times_s = (
                     np.clip([starts[index], stops[index]], place.start, place.stop) - place.start
                 ) / rate_hz
-                truth.setdefault(labelled[index][1], []).append(Box(*times_s, 0, 0))
+                truth.setdefault(labelled[index][1], []).append(Box(times_s[0], times_s[1], 0, 0))
             if len(place) > _SHORTEST_RECORD_S * rate_hz:
                 yield _Record(
                     recording, place, truth, replace(channel, duration_s=len(place) / rate_hz)
@@ -96,7 +96,8 @@ def _records(capture: Capture, offset_hz: float, bandwidth_hz: float) -> Iterato
 def _example(record: _Record, rng: np.random.Generator | None = None) -> Examples:
     """With `rng`, simulated traffic and interferers are added, so that a quirk of the station
     that is learned as clean does not hide interference that resembles it."""
-    samples, added = record.recording.read(record.place.start, len(record.place)), {}
+    samples = record.recording.read(record.place.start, len(record.place))
+    added: dict[str, list[Box]] = {}
     if rng:
         # A second tone would make the label a matter of opinion.
         barred = {*record.truth, *(LABELS[:2] if record.truth.keys() & set(LABELS[:2]) else ())}
@@ -112,7 +113,7 @@ def _example(record: _Record, rng: np.random.Generator | None = None) -> Example
             frame_starts_s=drawn.frame_starts_s,
             jammers=drawn.jammers,
         )
-        extra, added, _ = render(scene, rng)
+        extra, added = render(scene, rng)
         samples = samples + extra * (_noise_amplitude(samples, scene) / amplitude_of(_HEADROOM_DB))
     example = make_example(samples, added, record.channel)
     # Annotations say what is there, but seldom exactly where.

@@ -104,7 +104,7 @@ def _grid(
         for step, inr_db in enumerate(benchmark.INRS_DB if len(labels) == interferers else ()):
             rng = np.random.default_rng([seed, part, repetition, index, step])
             scene = benchmark.record_scene(labels, inr_db, rng)
-            yield make_example(*render(scene, rng)[:2], scene, bool(paper))
+            yield make_example(*render(scene, rng), scene, bool(paper))
 
 
 def _sums(seed: int, part: int, shard: int, size: int, one_frame: int) -> Iterator[Examples]:
@@ -141,7 +141,7 @@ def _varied(seed: int, part: int, shard: int, size: int) -> Iterator[Examples]:
     rng = np.random.default_rng([seed, part, len(_PARTS) + 1, shard])
     for _ in range(size):
         scene = benchmark.training_scene(rng)
-        yield make_example(*render(scene, rng)[:2], scene)
+        yield make_example(*render(scene, rng), scene)
 
 
 def _shards(count: int) -> list[tuple[int, int]]:

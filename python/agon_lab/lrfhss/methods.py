@@ -65,7 +65,7 @@ def train_ours(recipe: Recipe, store: Store, seed: int, uses_compounds: bool) ->
 def weakest_inr_db(trained: Trained, singles: Examples) -> float | None:
     """The INR of the benchmark from which nine single interferers in ten are found."""
     network, thresholds = trained
-    found = ((predict(network, singles) > thresholds) & (singles["labels"] > 0)).any(1)
+    found = (predict(network, singles) > thresholds)[singles["labels"] > 0]
     inrs_db = singles["inr_db"]
     curve = {inr_db: found[inrs_db == inr_db].mean() for inr_db in np.unique(inrs_db).tolist()}
     return min(curve) if min(curve.values()) >= 0.9 else inr_for_nine_in_ten(curve)

@@ -66,7 +66,7 @@ def _within(boxes: Sequence[Box], start_s: float) -> list[Box]:
 
 def _outcomes(scene: Scene, model: object, rng: np.random.Generator) -> Iterator[Outcome]:
     judge = _native.LrfhssJudge(model, scene.rate_hz, scene.offset_hz, scene.bandwidth_hz)
-    samples, truth, _ = render(scene, rng)
+    samples, truth = render(scene, rng)
     count = round(RECORD_S * scene.rate_hz)
     for number in range(len(samples) // count):
         found = judge.judge(samples[number * count : (number + 1) * count])
@@ -79,7 +79,8 @@ def _outcomes(scene: Scene, model: object, rng: np.random.Generator) -> Iterator
 
 def _trial(model_path: str, seed: int, name: str, count: int, clean: bool) -> list[Outcome]:
     """Label vectors and INRs take turns, so that any count is an even sample of the split."""
-    model, outcomes = _native.LrfhssModel(model_path), []
+    model = _native.LrfhssModel(model_path)
+    outcomes: list[Outcome] = []
     for index in range(count):
         rng = np.random.default_rng([seed, _SEED_PART, list(CONDITIONS).index(name), index, clean])
         labels = () if clean else benchmark.LABEL_SETS[index % len(benchmark.LABEL_SETS)]

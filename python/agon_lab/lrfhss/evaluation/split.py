@@ -10,7 +10,7 @@ import numpy as np
 import onnxruntime
 from scipy.special import expit
 
-from agon_lab.lrfhss.examples import Examples, Store, join, stack
+from agon_lab.lrfhss.examples import Examples, Store, is_exact, join, stack
 from agon_lab.lrfhss.fitting import predict
 from agon_lab.lrfhss.methods import (
     COMPOUNDS,
@@ -50,7 +50,7 @@ class Decisions:
 
     @property
     def exact(self) -> np.ndarray:
-        return self.correct.all(1)
+        return is_exact(self.flagged, self.labels)
 
     def with_interferers(self, count: int) -> "Decisions":
         return self[self.labels.sum(1) == count]

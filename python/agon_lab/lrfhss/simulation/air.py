@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from agon_lab.simulation.waveforms import Samples, turn, white_noise
 
-Times = NDArray[np.float64]
+Times = NDArray[np.floating]
 
 # Between knots a signal's frequency is held. At 16 a bit, the error in GMSK is under −60 dBc.
 _KNOT_RATE_HZ = 7812.5
@@ -66,7 +66,7 @@ class Air:
         return turn(within.ravel()[:count])
 
     def tones(
-        self, offsets_hz: Times, amplitudes: NDArray[np.complexfloating], count: int
+        self, offsets_hz: NDArray[np.floating], amplitudes: NDArray[np.complexfloating], count: int
     ) -> Samples:
         """Their sum around 0 Hz, to multiply a carrier by. One matrix product makes it."""
         steps = offsets_hz / self.rate_hz

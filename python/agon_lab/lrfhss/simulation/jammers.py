@@ -121,7 +121,7 @@ class _Painter:
         return self._chase(np.arange(-reach, reach + 1) * steps * STEP_HZ)
 
     def _steady_tones(self, count: int) -> list[Box]:
-        frequencies_hz = self.rng.uniform(-0.5, 0.5, count) * self.air.bandwidth_hz
+        frequencies_hz: np.ndarray = self.rng.uniform(-0.5, 0.5, count) * self.air.bandwidth_hz
         if count > 1 and self._sometimes(0.15):
             frequencies_hz = np.linspace(*self._place(self.rng.uniform(0.03, 1)), count)
         amplitudes = turn(self.rng.random(count)) * (self.amplitude / math.sqrt(count))
@@ -138,9 +138,8 @@ class _Painter:
                 len(self.span),
             )
             if self._sometimes(0.15):
-                carrier *= np.linspace(
-                    *self.rng.uniform(0.5, 1.4, 2), len(carrier), dtype=np.float32
-                )
+                first, last = self.rng.uniform(0.5, 1.4, 2)
+                carrier *= np.linspace(first, last, len(carrier), dtype=np.float32)
             self.span += carrier * self.air.tones(frequencies_hz, amplitudes, len(self.span))
         else:
             self.span += self.air.tones(
@@ -151,7 +150,7 @@ class _Painter:
             self._drifting_box(each - half_hz, each + half_hz) for each in frequencies_hz.tolist()
         ]
 
-    def _chase(self, teeth_hz: Times) -> list[Box]:
+    def _chase(self, teeth_hz: np.ndarray) -> list[Box]:
         delay_s = self._draw((0.01, 0.05), (0.002, 0.06))
         overrun_s = 0 if self._sometimes(0.3) else delay_s
         hops = [hop for hop in self.followed if self.air.holds(hop.nominal_hz + hop.doppler_hz)]

@@ -19,10 +19,12 @@ def _neighbour(air: Air, rng: np.random.Generator) -> None:
     """A tone or a band, steady or not, outside the channel."""
     side = rng.choice([-1, 1])
     near_hz = air.bandwidth_hz * rng.uniform(0.53, 0.9)
-    edges_hz = sorted(side * np.array([near_hz, near_hz + rng.choice([10, 3e3, 30e3, 125e3])]))
+    lower_hz, upper_hz = sorted(
+        side * np.array([near_hz, near_hz + rng.choice([10, 3e3, 30e3, 125e3])])
+    )
     start_s = rng.choice([0, rng.uniform(0, air.duration_s)])
     span, _ = air.during(start_s, start_s + rng.choice([math.inf, rng.uniform(0.05, 1)]))
-    span += amplitude_of(rng.uniform(-20, 15)) * air.band_noise(*edges_hz, len(span), rng)
+    span += amplitude_of(rng.uniform(-20, 15)) * air.band_noise(lower_hz, upper_hz, len(span), rng)
 
 
 def _spurs(air: Air, rng: np.random.Generator) -> None:

@@ -41,7 +41,6 @@ class Scene:
 class Rendered(NamedTuple):
     samples: Samples
     truth: dict[str, list[Box]]  # by label; never an empty list
-    frames: list[list[Hop]]
 
 
 def render(scene: Scene, rng: np.random.Generator) -> Rendered:
@@ -70,4 +69,4 @@ def render(scene: Scene, rng: np.random.Generator) -> Rendered:
         if boxes := add_jammer(air, jammer, followed, rng, scene.varied):
             truth.setdefault(jammer.label, []).extend(boxes)
     receive(air, scene.nuisances, rng)
-    return Rendered(air.samples, truth, frames)
+    return Rendered(air.samples, truth)

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from agon_lab.lrfhss.simulation.air import Air, Box, Times, amplitude_of, quick_noise
+from agon_lab.lrfhss.simulation.air import Air, Times, amplitude_of, quick_noise
 from agon_lab.lrfhss.simulation.frame import DATA_RATES, STEP_HZ, Bits, Format, encode
 from agon_lab.simulation.waveforms import turn, white_noise
 
@@ -124,7 +124,7 @@ def _with_phase(hop: Hop, phase_cycles: Times) -> Callable[[Times], Times]:
     return lambda times_s: hop.carrier_cycles(times_s) + np.interp(times_s, points_s, phase_cycles)
 
 
-def add_lora_packet(air: Air, level_db: float, rng: np.random.Generator) -> Box:
+def add_lora_packet(air: Air, level_db: float, rng: np.random.Generator) -> None:
     """A 125 kHz packet of spreading factor 7 to 12 near the channel's centre, at any time."""
     chips = 1 << int(rng.integers(7, 13))
     symbol_s = chips / _LORA_BANDWIDTH_HZ
@@ -138,5 +138,3 @@ def add_lora_packet(air: Air, level_db: float, rng: np.random.Generator) -> Box:
     direction = np.where((symbol == 10) | (symbol == 11), -1, 1)  # the two down-chirps
     frequency_hz = direction * (along - np.floor(along) - 0.5) * _LORA_BANDWIDTH_HZ + center_hz
     span += amplitude_of(level_db) * turn((frequency_hz + air.offset_hz).cumsum() / air.rate_hz)
-    half_hz = _LORA_BANDWIDTH_HZ / 2
-    return Box(first_s, first_s + len(span) / air.rate_hz, center_hz - half_hz, center_hz + half_hz)
