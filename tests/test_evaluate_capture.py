@@ -10,6 +10,7 @@ from scipy.stats import mannwhitneyu
 from agon_cli.main import main
 from agon_dsp.recordings import open_recording, write_sigmf
 from agon_lab.evaluation.capture import Findings, score_capture
+from agon_lab.evaluation.capture_report import describe
 from agon_lab.evaluation.truth import Interval, annotated_intervals
 from agon_lab.evaluation.truth_table import read_truth_table
 
@@ -111,6 +112,20 @@ def test_the_figures_of_made_up_records():
     assert scores["interfered"] == {"count": 30, "flagged": sum(interfered > 0.45), "not_judged": 1}
     assert scores["clean"] == {"count": 68, "flagged": sum(clean > 0.45), "not_judged": 1}
     assert scores["auc"] == pytest.approx(mannwhitneyu(interfered, clean).statistic / (30 * 68))
+
+
+def test_of_several_carriers_the_first_is_scored_and_the_page_says_so():
+    place = {"type": "event", "sample_count": 10, "raised_at": 5, "carrier": 1}
+    records = [
+        place | {"sample_start": 0, "carriers": [0, 1]},
+        place | {"sample_start": 20, "carriers": [1]},
+        {"type": "summary", "carriers": [{}, {}]},
+    ]
+    findings, truth = Findings.from_records(records), [Interval(0, 10, ""), Interval(20, 30, "")]
+    scores = score_capture(findings, truth, range(30), 10)
+    assert [each["detected"] for each in scores["intervals"]] == [True, False]
+    page = describe(scores | {"truth": "", "summary": findings.summary}, "snapshots")
+    assert "Only carrier 0 of 2 is scored" in page
 
 
 def test_an_annotation_without_a_count_lasts_to_the_end_of_its_capture(slow):

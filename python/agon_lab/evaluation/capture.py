@@ -35,12 +35,12 @@ class Findings:
 
     @classmethod
     def from_records(cls, records: Iterable[Record]) -> "Findings":
-        """Of several carriers, the first."""
+        """Of several carriers, the first, with the events that it shares with a neighbour."""
         rows, events, summary = [], [], {}
         for record in records:
             if record["type"] == "summary":
                 summary = dict(record)
-            elif record.get("carrier"):
+            elif record.get("carrier") and 0 not in record.get("carriers", ()):
                 continue
             elif record["type"] == "event":
                 events.append(record)

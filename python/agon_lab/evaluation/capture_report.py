@@ -52,6 +52,11 @@ def _duration(seconds: float) -> str:
 
 def _findings(scores: Scores, unit: str) -> Iterator[str]:
     clean, interfered = scores["clean"], scores["interfered"]
+    if (carriers := len(scores["summary"]["carriers"])) > 1:
+        yield (
+            f"Only carrier 0 of {carriers} is scored, so interference under the others counts as "
+            "missed. `--offset` picks another."
+        )
     if clean["count"]:
         yield (
             f"False alarms: {clean['flagged']} of {clean['count']} clean {unit}, "
