@@ -46,9 +46,9 @@ def starting_model(arguments: argparse.Namespace) -> Path:
 
 
 def open_captures(arguments: argparse.Namespace) -> list["Recording"]:
-    recordings = [
-        options.recording_from(argparse.Namespace(**vars(arguments), recording=path))
-        for path in arguments.recordings
-    ]
+    from agon_dsp.recordings import open_recording
+
+    reading = options.reading_options(arguments)
+    recordings = [open_recording(path, **reading) for path in arguments.recordings]
     # A shell's * names both files of a SigMF pair.
     return list({each.dataset.path.resolve(): each for each in recordings}.values())
