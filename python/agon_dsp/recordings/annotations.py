@@ -72,8 +72,7 @@ def _annotation(
     }
     if "freq_lower_hz" in known and "freq_upper_hz" in known:
         # Viewers draw on the file's own axis, which knows of no option such as --lnb-lo.
-        index = bisect_right(recording.segments, position, key=lambda each: each.sample_start)
-        center_hz = recording.segments[max(0, index - 1)].center_hz or 0.0
+        center_hz = recording.segment_at(position).center_hz or 0.0
         stated_center_hz = _stated_center_hz(document, annotation["core:sample_start"])
         sign = -1 if recording.invert else 1
         annotation["core:freq_lower_edge"], annotation["core:freq_upper_edge"] = sorted(

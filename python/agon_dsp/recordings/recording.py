@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """An opened recording: one channel of one stretch of a file, as complex floats."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,6 +44,11 @@ class Recording:
     def center_hz(self) -> float | None:
         """The radio frequency at 0 Hz in the first segment."""
         return self.segments[0].center_hz
+
+    def segment_at(self, position: int) -> Segment:
+        """The one that holds ``position``; outside the stretch, the nearest."""
+        later = bisect_right(self.segments, position, key=lambda each: each.sample_start)
+        return self.segments[max(0, later - 1)]
 
     def read_into(self, position: int, out: NDArray[np.complex64]) -> int:
         """Fill ``out`` from ``position`` on, and return the count: short only at the end."""

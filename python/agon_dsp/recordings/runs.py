@@ -19,7 +19,7 @@ def unbroken_runs(recording: Recording) -> list[range]:
             later.time.fraction_s - earlier.time.fraction_s
         )
         counted = later.sample_start - earlier.sample_start
-        return abs(elapsed_s * recording.sample_rate_hz - counted) <= 1
+        return abs(elapsed_s * earlier.sample_rate_hz - counted) <= 1
 
     breaks = [
         later.sample_start
