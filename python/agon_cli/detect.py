@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
         from agon_dsp.recordings import annotate
 
         events = [record for record in records if record["type"] == "event"]
-        path = annotate(recording, events, arguments.detector)
+        path = annotate(recording, events, arguments.detector, arguments.offset)
         print(f"Annotations are in {path}.", file=sys.stderr if prints_records else sys.stdout)
 
 

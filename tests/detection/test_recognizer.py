@@ -123,7 +123,8 @@ def test_nan_is_one_gap_and_the_records_around_it_are_judged():
 def test_silence_is_not_clean_and_clipping_is_noticed():
     clipped = noise(RECORD).view(np.float32).clip(-2, 2).view(np.complex64)
     silent, notice, loud, summary = records_of(np.concatenate([np.zeros(RECORD), clipped]))
-    assert (silent["interference"], silent["probabilities"]) == (None, None)
+    assert (silent["type"], silent["sample_count"]) == ("gap", RECORD)
+    assert silent["reason"].startswith("no signal")
     assert (notice["notice"], loud["interference"]) == ("clipping", False)
     assert summary["samples_judged"] == summary["samples_clipping"] == RECORD
 

@@ -104,6 +104,18 @@ def test_a_simulation_is_seeded_annotated_and_recognised(tmp_path, capsys):
         [],
         ["band", "reactive_tone"],
     ]
+    for offset in ("0", "-50k"):  # looking at another channel keeps the first one's annotations
+        assert (
+            agon(
+                "recognize", tmp_path / "a", "--annotate", "--bandwidth", "336k", "--offset", offset
+            )
+            == 0
+        )
+    annotations = json.loads((tmp_path / "a.sigmf-meta").read_text())["annotations"]
+    assert {each.get("agon:offset_hz") for each in annotations if "agon:id" in each} == {
+        None,
+        -50e3,
+    }
     assert agon(*simulate, tmp_path / "a") == 1
     assert "will not be overwritten" in capsys.readouterr().err
 

@@ -126,3 +126,24 @@ def test_what_cannot_be_judged_says_why(model):
         _native.LrfhssJudge(model, 250e3, 60e3)
     with pytest.raises(ValueError, match="for the agon detector"):
         _native.LrfhssModel(agon.model_path("field"))
+
+
+def test_a_wobbling_dc_spike_is_no_pulse(model):
+    scene, rendered = simulated((), -10)
+    rendered.samples[:] += 3 + np.sin(2 * np.pi * 3.7 / 250e3 * np.arange(1 << 19))
+    assert not judged(model, scene, rendered)
+
+
+def test_a_dropout_is_a_gap_and_hides_nothing():
+    samples = simulated(("band",), 0)[1].samples
+    samples[:170_000] = 0
+    recognizer = _native.Recognizer(250e3, agon.model_path("lrfhss"))
+    records = recognizer.feed(samples) + recognizer.finish()
+    gap, record = (each for each in records if each["type"] in ("gap", "record"))
+    assert "exactly zero" in gap["reason"] and record["sample_start"] >= 170_000
+    assert record["labels"] == ["band"]
+
+
+def test_samples_too_large_to_square_are_not_called_clean(model):
+    with pytest.raises(ValueError, match="out of range"):
+        _native.LrfhssJudge(model, 250e3).judge(simulated(("tone",), 0)[1].samples * 3e17)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace agon::lrfhss {
 namespace {
@@ -118,7 +119,10 @@ Finding RecordJudge::finish()
     auto features = is_short ? std::nullopt : d_front_end->finish();
     restart();
     Finding finding;
-    if (!features) {
+    const auto is_finite = [](const Tensor& tensor) {
+        return std::isfinite(std::accumulate(tensor.values.begin(), tensor.values.end(), 0.0f));
+    };
+    if (!features || !std::all_of(features->tensors.begin(), features->tensors.end(), is_finite)) {
         finding.reason = is_short ? "less than half a second"
                                   : "no signal: the samples are all zero, or out of range";
         return finding;

@@ -4,6 +4,7 @@
 #include "dsp/detection/label_records.h"
 #include "dsp/sample_checks.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace agon {
@@ -12,6 +13,18 @@ namespace {
 // Samples are checked in blocks that count from the start of a record, however they were pushed.
 constexpr size_t block_samples = 1 << 14;
 constexpr const char* reason_not_covered = "the sampled band does not cover the channel";
+// Drivers and editors fill gaps with zeros, beside which the noise would pass for a signal.
+constexpr size_t shortest_dropout_samples = 256;
+constexpr const char* reason_dropout = "no signal: a run of samples is exactly zero";
+
+const char* fault_in(const cfloat* samples, size_t count)
+{
+    if (!all_finite(samples, count))
+        return reason_not_finite;
+    const cfloat* end = samples + count;
+    const size_t run = std::min(count, shortest_dropout_samples);
+    return std::search_n(samples, end, run, cfloat()) == end ? nullptr : reason_dropout;
+}
 
 } // namespace
 
@@ -52,9 +65,7 @@ void Recognizer::poll(bool, Records& records)
 void Recognizer::examine(size_t count, Records& records)
 {
     d_ring.copy(d_examined, count, d_block.data());
-    const char* fault = !d_judge                            ? reason_not_covered
-                        : all_finite(d_block.data(), count) ? nullptr
-                                                            : reason_not_finite;
+    const char* fault = d_judge ? fault_in(d_block.data(), count) : reason_not_covered;
     if (fault != d_fault)
         conclude(records);
     d_fault = fault;

@@ -94,8 +94,11 @@ private:
         const WideMap wide = make_wide_map(d_wide.power(), d_wide.rows_done(), floor, d_channel);
         const SweepSearch fast = search_sweeps(wide, 1),
                           slow = search_sweeps(wide, slow_sweep_rows);
-        const PulseSearch pulses = search_pulses(wide);
         NarrowMap narrow = d_narrow.map(floor);
+        const long dc_cell =
+            wide_cells / 2 - std::lround(d_channel.offset_hz / d_channel.cell_hz());
+        const PulseSearch pulses =
+            search_pulses(wide, narrow.has_dc_spike() ? std::optional(dc_cell) : std::nullopt);
 
         const double bandwidth_hz = d_channel.bandwidth_hz,
                      grid_hz = grid_cells * d_channel.cell_hz();

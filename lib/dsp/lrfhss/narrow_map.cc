@@ -27,6 +27,15 @@ float NarrowMap::mean(const Map& map, long first_row, long row_count, long first
     return end > begin ? sum / ((end - begin) * (last - first + 1)) : 0;
 }
 
+bool NarrowMap::has_dc_spike() const
+{
+    size_t loud_rows = 0;
+    if (dc_bin >= first_bin && dc_bin < end_bin)
+        for (size_t row = 0; row < rows; ++row)
+            loud_rows += power[row][long(dc_bin)] > 100;
+    return 2 * loud_rows > rows;
+}
+
 float NarrowMap::nearness_to_dc(long bin) const { return 8 / (8 + std::abs(bin - dc_bin)); }
 
 NarrowMapper::NarrowMapper(const Channel& channel)

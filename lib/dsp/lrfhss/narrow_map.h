@@ -26,6 +26,8 @@ struct NarrowMap {
     long bin_at(double frequency_hz) const;
     //! The mean of a map over the rows and the bins [first, last]; 0 outside the record.
     float mean(const Map& map, long first_row, long row_count, long first, long last) const;
+    //! Whether DC lies in the map, and is 20 dB over the noise most of the time.
+    bool has_dc_spike() const;
     //! A feature: 1 at DC, where receivers put a spike, and fading within a kilohertz.
     float nearness_to_dc(long bin) const;
 };

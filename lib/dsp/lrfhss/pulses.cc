@@ -15,6 +15,7 @@ constexpr float fewest_cycles = record_s / 0.6, most_cycles = record_s / 0.04;
 constexpr float cell_correlation = 1.39f;
 // One strong click must not make a train.
 constexpr float highest_folded_score = 4;
+constexpr long spike_reach_cells = 3;
 
 struct Train {
     float score = 0, cycles = fewest_cycles; // in a record
@@ -56,7 +57,7 @@ Train fold(std::vector<float> scores)
 
 } // namespace
 
-PulseSearch search_pulses(const WideMap& map)
+PulseSearch search_pulses(const WideMap& map, std::optional<long> spike_cell)
 {
     const size_t points = map.rows / rows_a_point, quarter = channel_cells / 4;
     const size_t sampled =
@@ -72,6 +73,8 @@ PulseSearch search_pulses(const WideMap& map)
         for (size_t row = point * rows_a_point; row < (point + 1) * rows_a_point; ++row)
             for (size_t cell = 0; cell < wide_cells; ++cell)
                 sums[cell] += map.level[row][cell];
+        if (spike_cell)
+            std::fill_n(&sums[*spike_cell - spike_reach_cells], 2 * spike_reach_cells + 1, 0.0f);
         float inside = 0, quietest = INFINITY;
         for (size_t i = 0; i < 4; ++i) {
             const float* first = &sums[first_channel_cell + i * quarter];

@@ -15,7 +15,8 @@ struct PulseSearch {
     float duty, log_cycles;
 };
 
-//! Folds the wideband power at every period from 40 to 600 ms.
-PulseSearch search_pulses(const WideMap& map);
+//! Folds the wideband power at every period from 40 to 600 ms. A DC spike may wobble, so the
+//! cells around `spike_cell` are left out.
+PulseSearch search_pulses(const WideMap& map, std::optional<long> spike_cell);
 
 } // namespace agon::lrfhss

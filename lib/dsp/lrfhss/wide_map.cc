@@ -36,7 +36,8 @@ std::optional<NoiseFloor> find_noise_floor(const Map& power, size_t rows)
             means[cell] += power[row][cell] * (1.0f / wide_rows);
     const float lowest =
         std::accumulate(means.begin(), means.end(), 0.0f) * (deepest_floor / wide_cells);
-    if (!std::isnormal(lowest))
+    // Above this, a tone's power in the long transform would overflow.
+    if (!std::isnormal(lowest) || lowest > deepest_floor * 1e30f)
         return {};
 
     for (size_t cell = 0; cell < wide_cells; ++cell) {

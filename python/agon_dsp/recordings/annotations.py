@@ -19,17 +19,26 @@ GENERATOR = "gr-agon"
 _EVENT_FIELDS = ("id", "kind", "labels", "inr_db", "cir_db", "freq_lower_hz", "freq_upper_hz")
 _LONGEST_LABEL = 20  # as SigMF recommends
 # What an annotation without these keys stands for.
-_USUAL_OWNER = {"agon:detector": "agon", "agon:channel": 0, "agon:channel_name": None}
+_USUAL_OWNER = {
+    "agon:detector": "agon",
+    "agon:channel": 0,
+    "agon:channel_name": None,
+    "agon:offset_hz": None,
+}
 
 
 def annotate(
-    recording: Recording, events: Iterable[Mapping[str, Any]], detector: str | None = None
+    recording: Recording,
+    events: Iterable[Mapping[str, Any]],
+    detector: str | None = None,
+    offset_hz: float | None = None,
 ) -> Path:
     """Write ``event`` records into the recording's metadata, and return that file's path.
 
     An event's ``sample_start`` counts from the start of the file. Earlier annotations by the same
     ``detector`` that begin in the examined stretch and channel are replaced; everything else is
     kept. It is ``agon`` or ``lrfhss``; left out, it is ``lrfhss`` if the events have labels.
+    A run that ``offset_hz`` aimed at one part of the band replaces only those of the same aim.
     """
     events = list(events)
     detector = detector or ("lrfhss" if any(event.get("labels") for event in events) else "agon")
@@ -37,6 +46,7 @@ def annotate(
         "agon:detector": detector,
         "agon:channel": recording.channel,
         "agon:channel_name": recording.dataset.channel_name,
+        "agon:offset_hz": offset_hz or None,
     }
     with errors_naming(recording.path):
         path, document = metadata_to_annotate(recording)
