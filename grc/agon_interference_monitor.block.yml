@@ -125,7 +125,7 @@ templates:
   - set_center_freq(${center_freq})
 
 documentation: |-
-  Finds the strongest carrier, cancels it, and reports interference under it: when, at what frequency, how strong and of what kind. It needs only the sample rate.
+  Finds every carrier, cancels each, and reports interference under them: when, at what frequency, how strong and of what kind. It needs only the sample rate.
 
   Input: IQ. The rx_time, rx_rate and rx_freq tags of a USRP give records their time and frequency, and reveal lost samples.
   Output, optional: the same IQ and tags, bit for bit, with the tags below.
@@ -136,7 +136,7 @@ documentation: |-
   Model: the name of a shipped model, or an ONNX file from `agon train`.
   False Alarms per Snapshot: the share of clean snapshots that may be flagged.
   False Events per Day: events that a clean carrier may raise.
-  Carrier Offset: picks the carrier this far from the centre of the band. None takes the strongest.
+  Carrier Offset: picks the carrier this far from the centre of the band. None takes them all.
   Symbol Rate: picks the carrier of this rate. None finds it blind.
   Symbols per Snapshot: the unit of decision, rounded to the nearest of 819, 1638, 3277, 6554, 13107 and 26214. Fewer answer sooner; more see weaker interference.
   Hold IQ for Verdict: IQ waits (up to 128 MiB), so that each tag is on the first sample of the snapshot that it came from. Without it IQ passes at once, and tags come late.

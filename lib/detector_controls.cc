@@ -61,7 +61,7 @@ void DetectorControls::bring_up_to_date(::agon::DetectorSettings& settings) cons
 
 void DetectorControls::obey(const pmt::pmt_t& message)
 {
-    change_detector([message, name = name()](::agon::Detector& detector) {
+    change_detector([message, name = name()](::agon::Adjustable& detector) {
         try {
             const Record request = calibration_request(from_pmt(message));
             detector.calibrate(request["snapshots"], request["fixed_gain"], request["path"]);

@@ -18,7 +18,7 @@ public:
     void set_false_events_per_day(double false_events_per_day) override;
 
 protected:
-    using DetectorChange = std::function<void(::agon::Detector&)>;
+    using DetectorChange = std::function<void(::agon::Adjustable&)>;
 
     explicit DetectorControls(const ::agon::DetectorSettings& settings);
 

@@ -49,7 +49,7 @@ private:
     void change_detector(DetectorChange change) override
     {
         defer([this, change] {
-            apply([monitor = d_monitor, change](::agon::Records&) { change(monitor->detector()); });
+            apply([monitor = d_monitor, change](::agon::Records&) { change(*monitor); });
         });
     }
 

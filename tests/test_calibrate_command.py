@@ -49,6 +49,7 @@ def test_it_says_what_it_learned_and_what_more_would_give(agon, tmp_path):
     assert re.findall(r"(\d+) snapshots \S+ s\) would", output) == ["200", "1000"]
     assert carrier_of(tmp_path / "p.json")["symbol_rate"] == pytest.approx(40e6, rel=1e-4)
     assert _native.Profile.load("p.json").snapshots == 70
+    assert carrier_of(tmp_path / "p.json")["not_excluded"] in output
 
 
 def test_options_reach_a_profile_that_replaces_the_earlier_one(agon, tmp_path):
@@ -75,6 +76,12 @@ def test_interference_is_refused_at_its_place_in_the_file(agon, tmp_path, interf
 def test_interference_that_never_stops_is_refused(agon):
     agon(f"simulate a --snapshots 20 --interferer narrow:10:0:{20 * SNAPSHOT}")
     assert "another carrier" in agon("calibrate a.sigmf-meta --output p.json", fails=True)
+
+
+def test_a_faint_carrier_that_never_stops_is_refused_with_its_symbol_rate(agon):
+    agon(f"simulate a --snapshots 300 --interferer narrow:-8:0:{300 * SNAPSHOT}")
+    message = agon("calibrate a.sigmf-meta --output p.json", fails=True)
+    assert float(re.search(r"of (\d+) Bd", message)[1]) == pytest.approx(8e6, rel=1e-3)
 
 
 def test_a_fade_is_refused(agon):

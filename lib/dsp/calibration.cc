@@ -133,8 +133,14 @@ Calibration::Calibration(double sample_rate_hz, const Geometry& geometry, bool f
 void Calibration::add(const Snapshot& snapshot)
 {
     if (snapshot.state != Snapshot::State::partial && d_snapshots.size() < most_snapshots)
-        d_snapshots.push_back(
-            { snapshot.start, snapshot.count, snapshot.state, snapshot.measurement, {}, {} });
+        d_snapshots.push_back({ snapshot.start,
+                                snapshot.count,
+                                snapshot.state,
+                                snapshot.measurement,
+                                {},
+                                {},
+                                {},
+                                snapshot.crowded });
 }
 
 Snapshots Calibration::usable() const
@@ -158,6 +164,7 @@ Snapshots Calibration::usable() const
 Profile Calibration::learn(const Snapshots& snapshots) const
 {
     Profile profile = d_settings;
+    profile.crowded = snapshots[snapshots.size() / 2]->crowded;
     profile.baseline = learn_baseline(snapshots);
     const auto all = weigh_all(snapshots, profile.baseline);
     for (size_t statistic = 0; statistic < evidence::count; ++statistic) {
@@ -179,14 +186,20 @@ Profile Calibration::finish_unchecked() const { return learn(usable()); }
 Profile Calibration::finish(uint64_t first_sample) const
 {
     const Snapshots snapshots = usable();
-    const auto refuse = [&](const Snapshot& first, const Snapshot& last, const std::string& what) {
-        throw std::runtime_error(text("cannot calibrate: ",
-                                      what,
-                                      " from sample ",
-                                      first_sample + first.start,
-                                      " to ",
-                                      first_sample + last.start + last.count,
-                                      "; choose a clean, steady stretch"));
+    const auto refuse = [&](const Snapshot& first,
+                            const Snapshot& last,
+                            const std::string& what,
+                            bool is_interference = false) {
+        const std::string message = text("cannot calibrate: ",
+                                         what,
+                                         " from sample ",
+                                         first_sample + first.start,
+                                         " to ",
+                                         first_sample + last.start + last.count,
+                                         "; choose a clean, steady stretch");
+        if (is_interference)
+            throw Interfered(message);
+        throw std::runtime_error(message);
     };
 
     const auto is_lost = [&](const Snapshot& snapshot) {
@@ -231,7 +244,7 @@ Profile Calibration::finish(uint64_t first_sample) const
         for (float& value : values)
             value *= check.sign;
         if (const auto run = raised_run(values, check.least))
-            refuse(*snapshots[run->begin], *snapshots[run->end - 1], check.what);
+            refuse(*snapshots[run->begin], *snapshots[run->end - 1], check.what, check.sign > 0);
         const float limit = median(values) + std::max(check.least, 8 * scatter_of(values));
         for (size_t i = 0; i < values.size(); ++i)
             is_glitch[i] = is_glitch[i] || values[i] > limit;

@@ -13,6 +13,11 @@ public:
     static constexpr size_t fewest_snapshots = 3;
     static constexpr size_t most_snapshots = 20000; //!< 45 MB of measurements
 
+    //! What finish() throws for interference, as against a carrier that was only unsteady.
+    struct Interfered : std::runtime_error {
+        using std::runtime_error::runtime_error;
+    };
+
     Calibration(double sample_rate_hz, const Geometry& geometry, bool fixed_gain);
 
     void add(const Snapshot& snapshot);

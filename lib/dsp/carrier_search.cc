@@ -42,6 +42,15 @@ bool replaces(const Acquired& acquired, const Carrier& earlier, const Measuremen
 
 } // namespace
 
+Buffer<cfloat> finite_samples(const SampleRing& ring, uint64_t position, size_t count)
+{
+    Buffer<cfloat> samples(std::min<uint64_t>(count, ring.end() - position));
+    ring.copy(position, samples.size(), samples.data());
+    for (cfloat& sample : samples)
+        sample = std::isfinite(power_of(sample)) ? sample : 0;
+    return samples;
+}
+
 CarrierSearch::CarrierSearch(const Preference& preference,
                              const Geometry& geometry,
                              double sample_rate_hz,
@@ -70,6 +79,55 @@ void CarrierSearch::back_off(uint64_t position)
     d_candidates.reset();
 }
 
+std::vector<Hump> CarrierSearch::candidates(const Buffer<cfloat>& samples)
+{
+    auto humps = choose_humps(samples.data(), samples.size(), d_preference, d_seen);
+    if (d_is_confined && d_preference.earlier) {
+        const Hump place = { d_preference.earlier->center, d_preference.earlier->symbol_rate, 0 };
+        const auto is_elsewhere = [&](const Hump& hump) {
+            return std::abs(hump.center - place.center) > place.width / 2 ||
+                   std::abs(std::log(hump.width / place.width)) > 0.3;
+        };
+        humps.erase(std::remove_if(humps.begin(), humps.end(), is_elsewhere), humps.end());
+        return humps;
+    }
+    if (d_preference.earlier || d_preference.symbol_rate || humps.size() == d_seen.size())
+        return humps;
+    // In a packed band the strongest humps are each several carriers, and none of them locks.
+    const auto holds = [](const Hump& outer, const Hump& inner) {
+        return inner.width < 0.85 * outer.width && inner.width > 0.03 * outer.width &&
+               std::abs(inner.center - outer.center) < outer.width / 2;
+    };
+    const size_t most = humps.size() + 2;
+    for (const Hump& hump : d_seen) {
+        const auto is_within = [&](const Hump& other) { return holds(hump, other); };
+        const auto is_around = [&](const Hump& other) { return holds(other, hump); };
+        const auto is_tried = [&](const Hump& other) { return hump.resembles(other); };
+        if (humps.size() < most &&
+            std::abs(d_preference.center.value_or(hump.center) - hump.center) < hump.width / 2 &&
+            std::any_of(humps.begin(), humps.end(), is_around) &&
+            std::none_of(d_seen.begin(), d_seen.end(), is_within) &&
+            std::none_of(humps.begin(), humps.end(), is_tried))
+            humps.push_back(hump);
+    }
+    return humps;
+}
+
+bool CarrierSearch::accepts(const Acquired& acquired,
+                            const Carrier* earlier,
+                            const Measurement* lost) const
+{
+    const CarrierOutline found = acquired.carrier.outline();
+    // A hump that holds several carriers may lock on another than the one picked.
+    if (!earlier)
+        return std::abs(d_preference.center.value_or(found.center) - found.center) <
+               1.2 * found.half_width();
+    if (d_is_confined &&
+        !(earlier->outline().same_rate(found) && earlier->outline().overlaps(found.center, 0)))
+        return false;
+    return replaces(acquired, *earlier, lost);
+}
+
 CarrierSearch::Outcome CarrierSearch::run(const SampleRing& ring,
                                           uint64_t position,
                                           bool input_ended,
@@ -81,10 +139,7 @@ CarrierSearch::Outcome CarrierSearch::run(const SampleRing& ring,
         d_awaited_end = position + count;
         if (ring.end() < d_awaited_end && !input_ended)
             return false;
-        samples.resize(std::min<uint64_t>(count, ring.end() - position));
-        ring.copy(position, samples.size(), samples.data());
-        for (cfloat& sample : samples)
-            sample = std::isfinite(power_of(sample)) ? sample : 0;
+        samples = finite_samples(ring, position, count);
         return true;
     };
 
@@ -92,7 +147,7 @@ CarrierSearch::Outcome CarrierSearch::run(const SampleRing& ring,
         if (!fetch(survey_length))
             return { false, {} };
         d_preference.earlier = earlier ? std::optional(earlier->outline()) : std::nullopt;
-        d_candidates = choose_humps(samples.data(), samples.size(), d_preference, d_seen);
+        d_candidates = candidates(samples);
         d_peaks = earlier || position < d_close_look_due
                       ? std::vector<double>()
                       : choose_peaks(samples.data(), samples.size(), d_preference);
@@ -116,7 +171,7 @@ CarrierSearch::Outcome CarrierSearch::run(const SampleRing& ring,
             return { false, {} };
         d_looked_ahead = std::max(d_looked_ahead, samples.size());
         auto acquired = acquire(samples.data(), samples.size(), hump, d_preference, d_geometry);
-        if (acquired && (!earlier || replaces(*acquired, *earlier, lost)))
+        if (acquired && accepts(*acquired, earlier, lost))
             found = std::move(acquired->carrier);
     }
     if (!found && d_accept_uncancellable && d_saw_hump) {

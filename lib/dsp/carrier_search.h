@@ -6,6 +6,9 @@
 
 namespace agon {
 
+//! Copies from the ring, with zeros for NaN and Inf. Fewer than `count` where the ring ends.
+Buffer<cfloat> finite_samples(const SampleRing& ring, uint64_t position, size_t count);
+
 //! Decides when to look for a carrier, and whether what turns up is the one to watch.
 class CarrierSearch
 {
@@ -32,11 +35,16 @@ public:
                 const Carrier* earlier,
                 const Measurement* lost);
 
+    //! Whether to look only for the earlier carrier, since others are watched already.
+    void confine(bool is_confined) { d_is_confined = is_confined; }
+
     //! Makes the next search due at `position`, and ends the backing off.
     void reset(uint64_t position);
 
 private:
     void back_off(uint64_t position);
+    std::vector<Hump> candidates(const Buffer<cfloat>& samples);
+    bool accepts(const Acquired& acquired, const Carrier* earlier, const Measurement* lost) const;
 
     Preference d_preference;
     Geometry d_geometry;
@@ -44,7 +52,7 @@ private:
     bool d_accept_uncancellable;
     uint64_t d_due = 0, d_awaited_end = 0, d_close_look_due = 0;
     size_t d_pause = 0, d_looked_ahead = 0, d_tried = 0;
-    bool d_saw_hump = false, d_knows_neighbours = false;
+    bool d_saw_hump = false, d_knows_neighbours = false, d_is_confined = false;
     std::optional<std::vector<Hump>> d_candidates; //!< set while a search is under way
     std::vector<Hump> d_seen;
     std::vector<double> d_peaks; //!< to look at closely if no candidate locks

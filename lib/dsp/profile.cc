@@ -43,16 +43,8 @@ Spectrum spectrum(const Json& object, const char* key, float lowest)
     return result;
 }
 
-Profile parse(const Json& json)
+Profile parse_carrier(const Json& json, const Json& carrier)
 {
-    if (!json.is_object() || json.value("format", "") != format_name)
-        throw std::invalid_argument("it was not written by `agon calibrate`");
-    if (const int version = number(json, "format_version", 0, 1e6);
-        version != Profile::format_version)
-        throw std::invalid_argument(text("it has format version ",
-                                         version,
-                                         ", and this release reads version ",
-                                         Profile::format_version));
     Profile profile;
     const double rate = profile.sample_rate_hz = number(json, "sample_rate", 1e-6, 1e13);
     profile.snapshot_length = Geometry(number(json, "snapshot_symbols", 1, 1e6)).length;
@@ -60,7 +52,6 @@ Profile parse(const Json& json)
         throw std::invalid_argument("its fixed_gain is neither true nor false");
     profile.fixed_gain = json["fixed_gain"];
 
-    const Json& carrier = json.at("carriers").at(0);
     Baseline& baseline = profile.baseline;
     baseline.carrier = { number(carrier, "offset_hz", -rate, rate) / rate,
                          number(carrier,
@@ -86,6 +77,66 @@ Profile parse(const Json& json)
         profile.spreads[i] = number(statistic, "spread", 0, 1e9);
     }
     return profile;
+}
+
+BandProfile parse(const Json& json)
+{
+    if (!json.is_object() || json.value("format", "") != format_name)
+        throw std::invalid_argument("it was not written by `agon calibrate`");
+    const int version = number(json, "format_version", 0, 1e6);
+    if (version != 1 && version != 2)
+        throw std::invalid_argument(
+            text("it has format version ", version, ", and this release reads versions 1 and 2"));
+    const Json& carriers = json.at("carriers");
+    BandProfile band{ { parse_carrier(json, carriers.at(0)) }, {} };
+    if (version == 1)
+        return band;
+    if (carriers.size() > BandProfile::most_carriers)
+        throw std::invalid_argument(text("it has over ", BandProfile::most_carriers, " carriers"));
+    for (size_t i = 0; i < carriers.size(); ++i) {
+        if (i > 0)
+            band.carriers.push_back(parse_carrier(json, carriers[i]));
+        band.carriers[i].crowded = carriers[i].at("crowded");
+    }
+    band.spectrum = json.at("band").get<std::vector<float>>();
+    if (!band.spectrum.empty() && band.spectrum.size() != BandProfile::spectrum_bins)
+        throw std::invalid_argument(
+            text("its band does not hold ", BandProfile::spectrum_bins, " numbers"));
+    return band;
+}
+
+double rounded(float value) { return std::stod(text(std::setprecision(6), value)); }
+
+template <class Values>
+Json list(const Values& values)
+{
+    Json result = Json::array();
+    for (const float value : values)
+        result.push_back(rounded(value));
+    return result;
+}
+
+Json carrier_json(const Profile& profile)
+{
+    Json statistics;
+    for (size_t i = 0; i < evidence::count; ++i)
+        statistics[evidence::names[i]] = { { "mean", rounded(profile.means[i]) },
+                                           { "spread", rounded(profile.spreads[i]) } };
+    const Baseline& baseline = profile.baseline;
+    const CarrierOutline& outline = baseline.carrier;
+    return { { "offset_hz", outline.center * profile.sample_rate_hz },
+             { "symbol_rate", outline.symbol_rate * profile.sample_rate_hz },
+             { "rolloff", rounded(outline.rolloff) },
+             { "modulation", outline.modulation ? Json(name_of(*outline.modulation)) : Json() },
+             { "snapshots", std::lround(baseline.snapshots) },
+             { "floor_density", rounded(baseline.floor_density) },
+             { "carrier_over_floor", rounded(baseline.carrier_over_floor) },
+             { "slow_spread", rounded(profile.slow_spread) },
+             { "statistics", statistics },
+             { "residual", list(baseline.residual) },
+             { "signal", list(baseline.signal) },
+             { "unrest", list(baseline.unrest) },
+             { "lines", list(baseline.lines) } };
 }
 
 } // namespace
@@ -128,48 +179,41 @@ void Profile::require(double rate_hz, const Geometry& geometry) const
                                          " symbols; use the same number here"));
 }
 
-std::string Profile::to_json() const
-{
-    const auto rounded = [](float value) { return std::stod(text(std::setprecision(6), value)); };
-    const auto list = [&](const Spectrum& values) {
-        Json result = Json::array();
-        for (const float value : values)
-            result.push_back(rounded(value));
-        return result;
-    };
-    Json statistics;
-    for (size_t i = 0; i < evidence::count; ++i)
-        statistics[evidence::names[i]] = { { "mean", rounded(means[i]) },
-                                           { "spread", rounded(spreads[i]) } };
-    const CarrierOutline& outline = baseline.carrier;
-    const Json carrier = { { "offset_hz", outline.center * sample_rate_hz },
-                           { "symbol_rate", outline.symbol_rate * sample_rate_hz },
-                           { "rolloff", rounded(outline.rolloff) },
-                           { "modulation",
-                             outline.modulation ? Json(name_of(*outline.modulation)) : Json() },
-                           { "snapshots", std::lround(baseline.snapshots) },
-                           { "floor_density", rounded(baseline.floor_density) },
-                           { "carrier_over_floor", rounded(baseline.carrier_over_floor) },
-                           { "slow_spread", rounded(slow_spread) },
-                           { "statistics", statistics },
-                           { "residual", list(baseline.residual) },
-                           { "signal", list(baseline.signal) },
-                           { "unrest", list(baseline.unrest) },
-                           { "lines", list(baseline.lines) } };
-    return Json{
-        { "format", format_name },
-        { "format_version", format_version },
-        { "sample_rate", sample_rate_hz },
-        { "snapshot_symbols", std::lround(snapshot_length / samples_per_symbol) },
-        { "fixed_gain", fixed_gain },
-        { "carriers", Json::array({ carrier }) }
-    }.dump(1) +
-           "\n";
-}
+std::string Profile::to_json() const { return BandProfile{ { *this }, {} }.to_json(); }
 
-Profile Profile::from_json(const std::string& content) { return parse(Json::parse(content)); }
+void Profile::save(const std::string& path) const { BandProfile{ { *this }, {} }.save(path); }
 
 Profile Profile::load(const std::string& path)
+{
+    const BandProfile band = BandProfile::load(path);
+    if (band.carriers.size() > 1 || band.carriers[0].crowded)
+        throw std::invalid_argument(
+            text(path, " is the profile of several carriers, which needs interference_monitor"));
+    return band.carriers[0];
+}
+
+std::string BandProfile::to_json() const
+{
+    const Profile& first = carriers.at(0);
+    // Version 1 wherever it will do, so that earlier releases open the file.
+    const int version = carriers.size() > 1 || first.crowded ? 2 : 1;
+    Json json = { { "format", format_name },
+                  { "format_version", version },
+                  { "sample_rate", first.sample_rate_hz },
+                  { "snapshot_symbols", std::lround(first.snapshot_length / samples_per_symbol) },
+                  { "fixed_gain", first.fixed_gain },
+                  { "carriers", Json::array() } };
+    for (const Profile& carrier : carriers) {
+        json["carriers"].push_back(carrier_json(carrier));
+        if (version == 2)
+            json["carriers"].back()["crowded"] = carrier.crowded;
+    }
+    if (version == 2)
+        json["band"] = list(spectrum);
+    return json.dump(1) + "\n";
+}
+
+BandProfile BandProfile::load(const std::string& path)
 {
     std::ifstream file(path, std::ios::binary);
     if (!file || std::filesystem::is_directory(path))
@@ -179,7 +223,7 @@ Profile Profile::load(const std::string& path)
     std::string cause = "it is over 1 MiB";
     try {
         if (content.size() < most_bytes)
-            return from_json(content);
+            return parse(Json::parse(content));
     } catch (const Json::parse_error& error) {
         cause = text("it is not UTF-8 JSON (at byte ", error.byte, ")");
     } catch (const Json::exception& error) {
@@ -190,7 +234,7 @@ Profile Profile::load(const std::string& path)
     throw std::invalid_argument(text(path, " is not a usable profile: ", cause));
 }
 
-void Profile::save(const std::string& path) const
+void BandProfile::save(const std::string& path) const
 {
     const std::string partial = path + ".partial";
     std::ofstream file(partial);

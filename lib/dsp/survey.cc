@@ -44,6 +44,28 @@ outline_run(const std::vector<float>& cells, long begin, long end, float contras
                  1.0 * (plateau - floor) * (end - begin) };
 }
 
+//! The lowest cell before, between and after the stretches that stand `contrast` times higher.
+std::vector<long> notches(const std::vector<float>& cells, float contrast)
+{
+    std::vector<long> found;
+    long extreme = 0;
+    bool falling = true;
+    for (long i = 1; i < long(cells.size()); ++i) {
+        if (falling ? cells[i] < cells[extreme] : cells[i] > cells[extreme]) {
+            extreme = i;
+        } else if (falling ? cells[i] > contrast * cells[extreme]
+                           : cells[i] * contrast < cells[extreme]) {
+            if (falling)
+                found.push_back(extreme);
+            falling = !falling;
+            extreme = i;
+        }
+    }
+    if (falling)
+        found.push_back(extreme);
+    return found;
+}
+
 struct Line {
     double frequency, strength;
 };
@@ -83,6 +105,11 @@ std::vector<float> Survey::cells(size_t bins) const
 std::vector<Hump> Survey::humps() const
 {
     std::vector<Hump> found;
+    const auto add = [&](const Hump& hump) {
+        const auto alike = [&](const Hump& other) { return hump.resembles(other); };
+        if (std::none_of(found.begin(), found.end(), alike))
+            found.push_back(hump);
+    };
     // Each resolution looks for the widths that suit it; noisier cells must stand out further.
     struct Scale {
         size_t bins;
@@ -102,23 +129,43 @@ std::vector<Hump> Survey::humps() const
                 if (end - begin < 6 || end - begin > scale.widest)
                     continue;
                 const auto run = outline_run(levels, begin, end, scale.contrast);
-                if (!run || run->width < 6)
-                    continue;
-                const Hump hump = { run->center / size - 0.5,
-                                    run->width / size,
-                                    run->power / size };
-                const auto alike = [&](const Hump& other) {
-                    return std::abs(other.center - hump.center) +
-                               std::abs(other.width - hump.width) <
-                           0.15 * hump.width;
-                };
-                if (std::none_of(found.begin(), found.end(), alike))
-                    found.push_back(hump);
+                if (run && run->width >= 6)
+                    add({ run->center / size - 0.5, run->width / size, run->power / size });
             }
     }
+    for (const Hump& hump : packed_humps())
+        add(hump);
     std::stable_sort(
         found.begin(), found.end(), [](auto& a, auto& b) { return a.power > b.power; });
     return found;
+}
+
+std::vector<Hump> Survey::packed_humps() const
+{
+    const size_t bins = std::max<size_t>(32, d_power.size() / 4096);
+    const auto levels = cells(bins);
+    const double size = levels.size();
+    const auto bounds = notches(levels, std::exp(5 / std::sqrt(bins)));
+    std::vector<Hump> found;
+    for (size_t i = 1; i < bounds.size(); ++i) {
+        long begin = bounds[i - 1], end = bounds[i] + 1;
+        const float floor = std::min(levels[begin], levels[end - 1]);
+        float plateau = *std::max_element(&levels[begin], &levels[begin] + (end - begin));
+        // Roughly at first, since the highest cell overstates the plateau.
+        for (const float share : { 0.3f, 0.5f }) {
+            const float height = floor + share * (plateau - floor);
+            while (levels[begin] < height)
+                ++begin;
+            while (levels[end - 1] < height)
+                --end;
+            plateau = median(slice(levels, begin, end));
+        }
+        if (end - begin >= 12 && plateau > 2 * floor)
+            found.push_back({ (begin + end) / 2.0 / size - 0.5,
+                              (end - begin) / size,
+                              (plateau - floor) * (end - begin) / size });
+    }
+    return found.size() > 1 ? found : std::vector<Hump>();
 }
 
 std::vector<double> Survey::symbol_rates(const Hump& hump) const
@@ -190,10 +237,23 @@ Survey::Shape Survey::fit_shape(double center, double symbol_rate) const
         return std::lround((center + 0.5 + rates * symbol_rate) / cell_width);
     };
     const float top = median(slice(levels, cell_at(-0.3), cell_at(0.3)));
-    const float floor = std::min(quantile(slice(levels, cell_at(-0.95), cell_at(-0.5)), 0.3),
-                                 quantile(slice(levels, cell_at(0.5), cell_at(0.95)), 0.3));
-    const long first = std::max(0L, cell_at(-0.85)),
-               last = std::min<long>(levels.size(), cell_at(0.85));
+    float floor = std::min(quantile(slice(levels, cell_at(-0.95), cell_at(-0.5)), 0.3),
+                           quantile(slice(levels, cell_at(0.5), cell_at(0.95)), 0.3));
+    // Beyond the notch before a close neighbour, the spectrum is the neighbour's.
+    const auto reach = [&](long step) {
+        const long size = levels.size(), limit = std::clamp(cell_at(0.85 * step), 0L, size);
+        long lowest = std::clamp(cell_at(0.48 * step), 0L, size - 1);
+        for (long cell = lowest; (limit - cell) * step > 0; cell += step) {
+            if (levels[cell] < levels[lowest])
+                lowest = cell;
+            if (levels[cell] > 2.2f * levels[lowest] && levels[lowest] < 0.6f * top) {
+                floor = std::min(floor, levels[lowest]);
+                return lowest + (step > 0);
+            }
+        }
+        return limit;
+    };
+    const long first = reach(-1), last = reach(1);
 
     const auto misfit = [&](const Shape& shape) {
         double sum = 0;
@@ -207,11 +267,11 @@ Survey::Shape Survey::fit_shape(double center, double symbol_rate) const
     };
     Shape best = { center, 0.25 };
     double least = misfit(best);
-    for (const double reach : { 0.12, 0.012 }) {
+    for (const double range : { 0.12, 0.012 }) {
         const double around = best.center;
         for (const double rolloff : { 0.05, 0.1, 0.15, 0.2, 0.25, 0.35, 0.5, 0.7, 1.0 })
             for (int step = -10; step <= 10; ++step) {
-                const Shape shape = { around + reach * step / 10 * symbol_rate, rolloff };
+                const Shape shape = { around + range * step / 10 * symbol_rate, rolloff };
                 if (const double value = misfit(shape); value < least)
                     least = value, best = shape;
             }

@@ -4,6 +4,7 @@
 
 #include "dsp/buffer.h"
 
+#include <cmath>
 #include <vector>
 
 namespace agon {
@@ -11,6 +12,11 @@ namespace agon {
 //! A stretch of spectrum that stands above its surroundings. A bare line is not one.
 struct Hump {
     double center, width, power;
+
+    bool resembles(const Hump& other) const
+    {
+        return std::abs(other.center - center) + std::abs(other.width - width) < 0.15 * width;
+    }
 };
 
 class Survey
@@ -21,6 +27,10 @@ public:
 
     //! The strongest first. Humps may nest.
     std::vector<Hump> humps() const;
+
+    //! The stretches between the spectrum's notches, as carriers at their least spacing leave.
+    //! None if there is only one. humps() includes them.
+    std::vector<Hump> packed_humps() const;
 
     //! Symbol rates at which the hump's two skirts are copies of each other, the clearest first.
     std::vector<double> symbol_rates(const Hump& hump) const;

@@ -51,15 +51,34 @@ Snapshot snapshot_at(uint64_t start, uint64_t count, Snapshot::State state)
 
 } // namespace
 
+CarrierTracker::Shared::Shared(int threads) : pool(thread_count(threads)) {}
+
 CarrierTracker::CarrierTracker(const TrackerSettings& settings, Examiner examiner)
+    : CarrierTracker(
+          settings, std::move(examiner), std::make_shared<Shared>(settings.threads), 0, {})
+{
+}
+
+CarrierTracker::CarrierTracker(const TrackerSettings& settings,
+                               Examiner examiner,
+                               std::shared_ptr<Shared> shared,
+                               uint64_t position,
+                               std::optional<Carrier> found)
     : d_geometry(settings.snapshot_symbols),
       d_settings(settings),
       d_examiner(std::move(examiner)),
       d_search(search_for(settings, d_geometry)),
-      d_length(d_geometry.length),
-      d_pool(thread_count(settings.threads))
+      d_shared(std::move(shared)),
+      d_ring(d_shared->ring),
+      d_position(position),
+      d_dispatched(position),
+      d_unbroken_from(position),
+      d_searched_once(found.has_value()),
+      d_length(d_geometry.length)
 {
-    if (settings.expected)
+    if (found)
+        watch(std::move(*found));
+    else if (settings.expected)
         watch(Carrier(*settings.expected, d_geometry));
 }
 
@@ -70,15 +89,25 @@ size_t CarrierTracker::room() const
     return wanted - std::min(wanted, d_ring.end());
 }
 
+uint64_t CarrierTracker::needed_from() const
+{
+    return std::max(d_unbroken_from, d_position - std::min(d_position, d_margin));
+}
+
 void CarrierTracker::push(const cfloat* samples, size_t count)
 {
-    if (count > 0 && std::exchange(d_interrupted, false)) {
+    d_ring.drop_before(std::min(d_kept, needed_from()));
+    d_ring.append(samples, count);
+    if (count > 0)
+        take_input();
+}
+
+void CarrierTracker::take_input()
+{
+    if (std::exchange(d_interrupted, false)) {
         d_unbroken_from = d_position;
         d_search.reset(d_position);
     }
-    d_ring.drop_before(
-        std::min(d_kept, std::max(d_unbroken_from, d_position - std::min(d_position, d_margin))));
-    d_ring.append(samples, count);
     dispatch();
 }
 
@@ -236,7 +265,7 @@ void CarrierTracker::dispatch()
         SnapshotInput input{
             d_dispatched, d_length, std::move(samples), lead, std::move(d_starts.front())
         };
-        d_running.push_back(d_pool.submit(
+        d_running.push_back(d_shared->pool.submit(
             [this, input = std::move(input)]() mutable { return measure(std::move(input)); }));
         d_starts.pop_front();
         d_dispatched += d_length;

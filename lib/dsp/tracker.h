@@ -24,6 +24,8 @@ struct Snapshot {
     Measurement measurement;
     std::any findings;                          //!< whatever the examiner left
     std::shared_ptr<const SnapshotInput> input; //!< set if it is whole and finite
+    std::vector<float> image = {};              //!< for an examiner that leaves work for later
+    bool crowded = false; //!< its neighbours were masked, and its floor comes from their residuals
 };
 
 //! Sees each whole snapshot's samples, geometry.length of each, on any thread and in any order.
@@ -41,8 +43,34 @@ struct TrackerSettings {
 //! Results depend on the samples alone: not on how they are pushed, nor on the thread count.
 class CarrierTracker
 {
+    struct Result {
+        Snapshot snapshot;
+        CarrierUpdate update;
+    };
+
 public:
+    //! The samples and the threads, which the trackers of one band's carriers have in common.
+    struct Shared {
+        explicit Shared(int threads);
+        SampleRing ring;
+        WorkerPool<Result> pool;
+    };
+
     CarrierTracker(const TrackerSettings& settings, Examiner examiner);
+    //! Starts at `position`, on `found` if given. The caller fills and empties the ring.
+    CarrierTracker(const TrackerSettings& settings,
+                   Examiner examiner,
+                   std::shared_ptr<Shared> shared,
+                   uint64_t position,
+                   std::optional<Carrier> found);
+    ~CarrierTracker() { d_shared->pool.wait(); }
+
+    //! Stands for push() where the ring is shared: samples have been added to it.
+    void take_input();
+    //! The ring must hold the samples from here on.
+    uint64_t needed_from() const;
+    //! See CarrierSearch.
+    void confine(bool is_confined) { d_search.confine(is_confined); }
 
     //! Samples that would be of use now. Pushing more only costs memory.
     size_t room() const;
@@ -70,11 +98,6 @@ public:
     const Geometry& geometry() const { return d_geometry; }
 
 private:
-    struct Result {
-        Snapshot snapshot;
-        CarrierUpdate update;
-    };
-
     void watch(Carrier carrier);
     //! False while it waits for input.
     bool search(const Measurement* lost);
@@ -87,7 +110,8 @@ private:
     TrackerSettings d_settings;
     const Examiner d_examiner;
     CarrierSearch d_search;
-    SampleRing d_ring;
+    const std::shared_ptr<Shared> d_shared;
+    SampleRing& d_ring;
     uint64_t d_position = 0, d_dispatched = 0, d_unbroken_from = 0, d_kept = UINT64_MAX;
     bool d_interrupted = false, d_searched_once = false;
 
@@ -96,7 +120,6 @@ private:
     std::deque<Carrier> d_starts; //!< snapshot n starts from the carrier as n − lag left it
     std::deque<std::future<Result>> d_running;
     std::optional<Result> d_finished; //!< held while a search for its carrier waits for input
-    WorkerPool<Result> d_pool;        //!< last, so that it stops first
 };
 
 } // namespace agon

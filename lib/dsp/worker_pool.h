@@ -42,24 +42,36 @@ public:
         return d_tasks.emplace_back(std::move(task)).get_future();
     }
 
+    //! Returns when every task given to a thread has been run.
+    void wait()
+    {
+        std::unique_lock lock(d_mutex);
+        d_idle.wait(lock, [this] { return d_tasks.empty() && d_busy == 0; });
+    }
+
 private:
     void work()
     {
-        for (;;) {
-            std::unique_lock lock(d_mutex);
+        for (std::unique_lock lock(d_mutex);;) {
             d_wake.wait(lock, [this] { return d_stopping || !d_tasks.empty(); });
             if (d_stopping)
                 return;
             auto task = std::move(d_tasks.front());
             d_tasks.pop_front();
+            ++d_busy;
             lock.unlock();
             task();
+            task = {};
+            lock.lock();
+            if (--d_busy == 0)
+                d_idle.notify_all();
         }
     }
 
     std::mutex d_mutex;
-    std::condition_variable d_wake;
+    std::condition_variable d_wake, d_idle;
     std::deque<std::packaged_task<Result()>> d_tasks;
+    size_t d_busy = 0;
     bool d_stopping = false;
     std::vector<std::thread> d_threads;
 };

@@ -3,17 +3,19 @@
 
 import argparse
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import NamedTuple
 
 from agon_dsp import _native
 from agon_dsp.recordings import Recording
 from agon_dsp.recordings.runs import unbroken_runs
 from agon_lab.training.files import open_atomically
 
+from .detect_report import Record, unjudged_lines
 from .options import add_carrier_arguments, add_recording_arguments, recording_from
 
 _CHUNK_SAMPLES = 1 << 20
@@ -59,18 +61,50 @@ def run(arguments: argparse.Namespace) -> None:
     for accept_uncancellable in (False, True):
         study = _Study(recording, arguments, accept_uncancellable)
         study.read()
-        if len(study.calibration):
+        if study.snapshots:
             break
     else:
         raise ValueError(
             f"no carrier to learn a profile from was found in {recording.sample_count} samples; "
             "check --rate and --format, record for longer, or give --offset and --symbol-rate"
         )
-    profile = study.calibration.finish(recording.start)
-    text = profile.to_json()
+    text, numbers, left_out = study.monitor.learned(recording.start)
+    profile = json.loads(text)
+    carriers = dict(zip(numbers, profile["carriers"], strict=True))
+    for number, carrier in carriers.items():
+        name = f"carrier {number}" if len(study.snapshots) > 1 else "the carrier"
+        carrier["not_excluded"] = _search_under(name, carrier, recording, arguments)
     with open_atomically(arguments.output.resolve()) as file:
-        file.write(text.encode())
-    print(*_report(json.loads(text)["carriers"][0], study, arguments.output), sep="\n")
+        file.write(json.dumps(profile, indent=1).encode() + b"\n")
+    print(*_report(carriers, left_out, study, arguments.output), sep="\n")
+
+
+def _search_under(
+    name: str, carrier: Record, recording: Recording, arguments: argparse.Namespace
+) -> str:
+    """Refuses a steady second carrier, and returns what may still be in the profile."""
+    from .second_carrier import search_under
+
+    if not carrier["modulation"]:
+        return "any steady interference"
+    placed = carrier | {"center_hz": (recording.center_hz or 0) + carrier["offset_hz"]}
+    search = search_under(recording, placed, arguments.snapshot_symbols)
+    if search.symbol_rate_hz:
+        raise ValueError(
+            f"cannot calibrate: another carrier, of {search.symbol_rate_hz:.0f} Bd, is under "
+            f"{name} and would become its baseline; calibrate when that one is off"
+        )
+    if not search.was_possible:
+        return "any steady interference too weak to show without a profile"
+    return (
+        "steady noise, tones or sweeps too weak to show without a profile, a carrier of the same "
+        f"symbol rate, or one too weak for its symbol rate to show in {search.snapshots} snapshots"
+    )
+
+
+class _Taken(NamedTuple):
+    samples: int
+    cnr_db: float | None
 
 
 class _Study:
@@ -82,71 +116,60 @@ class _Study:
         from gnuradio import agon
 
         self.recording = recording
-        self.calibration = _native.Calibration(
+        self.monitor = _native.Monitor(
             recording.sample_rate_hz,
+            agon.model_path(arguments.model),
             snapshot_symbols=arguments.snapshot_symbols,
-            fixed_gain=arguments.fixed_gain,
-        )
-        self.cnrs_db: list[float] = []
-        self.snapshot_samples = 0
-        self.end = 0  # of the last snapshot taken
-        self._model_path = agon.model_path(arguments.model)
-        self._carrier_choice = {
-            "snapshot_symbols": arguments.snapshot_symbols,
-            "offset_hz": arguments.offset,
-            "symbol_rate_hz": arguments.symbol_rate,
-        }
-        self._canceller = _native.Canceller(
-            recording.sample_rate_hz,
+            offset_hz=arguments.offset,
+            symbol_rate_hz=arguments.symbol_rate,
             accept_uncancellable=accept_uncancellable,
-            **self._carrier_choice,
         )
+        self.monitor.study(_native.MOST_PROFILE_SNAPSHOTS, arguments.fixed_gain)
+        self.snapshots: dict[int, list[_Taken]] = defaultdict(list)  # by carrier
+        self.end = 0  # of the last snapshot taken
+        self.summary: Record = {}
 
     @property
     def is_full(self) -> bool:
-        return bool(len(self.calibration) >= _native.MOST_PROFILE_SNAPSHOTS)
+        fewest = min(map(len, self.snapshots.values()), default=0)
+        return bool(fewest >= _native.MOST_PROFILE_SNAPSHOTS)
 
     def read(self) -> None:
         for run in unbroken_runs(self.recording):
-            monitor = _native.Monitor(
-                self.recording.sample_rate_hz, self._model_path, **self._carrier_choice
-            )
+            if run.start and not self.is_full:
+                self._take(self.monitor.skip(0))  # so that no snapshot spans the break
             for position in run[::_CHUNK_SAMPLES]:
-                samples = self.recording.read(position, min(_CHUNK_SAMPLES, run.stop - position))
-                self._take(self._canceller.feed(samples, last=position + len(samples) == run.stop))
-                self._refuse_events(monitor.feed(samples), run.start)
                 if self.is_full:
                     break
-            self._refuse_events(monitor.finish(), run.start)
-            if self.is_full:
-                return
+                samples = self.recording.read(position, min(_CHUNK_SAMPLES, run.stop - position))
+                self._take(self.monitor.feed(samples))
+        self._take(self.monitor.finish())
 
-    def _take(self, snapshots: Iterable[Any]) -> None:
-        for snapshot in snapshots:
-            # The wait for a carrier must not use up the profile's snapshots.
-            if self.is_full or not (snapshot.measured or len(self.calibration)):
-                continue
-            self.calibration.add(snapshot)
-            self.end = snapshot.start + snapshot.count
-            if snapshot.measured:
-                self.snapshot_samples = snapshot.count
-            if snapshot.locked:
-                self.cnrs_db.append(snapshot.cnr_db)
+    def _take(self, records: Iterable[Record]) -> None:
+        for record in records:
+            if record["type"] == "summary":
+                self.summary = record
+            elif record["type"] == "event":
+                self._refuse(record)
+            elif record["type"] == "snapshot" and record["carrier"] is not None:
+                taken = self.snapshots[record["carrier"]]
+                if len(taken) < _native.MOST_PROFILE_SNAPSHOTS:
+                    taken.append(_Taken(record["sample_count"], record["cnr_db"]))
+                    self.end = max(self.end, record["sample_start"] + record["sample_count"])
 
-    def _refuse_events(self, records: Iterable[dict[str, Any]], run_start: int) -> None:
-        for event in (record for record in records if record["type"] == "event"):
-            position = run_start + event["sample_start"]
-            if self.is_full and position >= self.end:
-                return
-            first = self.recording.start + position
-            last = first + event["sample_count"]
-            rate_hz = self.recording.sample_rate_hz
-            level = "" if event["inr_db"] is None else f" at INR {event['inr_db']:+.1f} dB"
-            raise ValueError(
-                f"cannot calibrate: there is {_NAME_BY_KIND[event['kind']]}{level} from sample "
-                f"{first} to {last} ({first / rate_hz:.6g} to {last / rate_hz:.6g} s); "
-                "choose a clean stretch with --start and --count"
-            )
+    def _refuse(self, event: Record) -> None:
+        if self.is_full and event["sample_start"] >= self.end:
+            return
+        first = self.recording.start + event["sample_start"]
+        last = first + event["sample_count"]
+        rate_hz = self.recording.sample_rate_hz
+        level = "" if event["inr_db"] is None else f" at INR {event['inr_db']:+.1f} dB"
+        place = f" at carrier {event['carrier']}" if len(self.snapshots) > 1 else ""
+        raise ValueError(
+            f"cannot calibrate: there is {_NAME_BY_KIND[event['kind']]}{level}{place} from sample "
+            f"{first} to {last} ({first / rate_hz:.6g} to {last / rate_hz:.6g} s); "
+            "choose a clean stretch with --start and --count"
+        )
 
 
 def _check_replaceable(path: Path) -> None:
@@ -185,24 +208,24 @@ def _check_one_tuning(recording: Recording) -> None:
             )
 
 
-def _report(carrier: dict[str, Any], study: _Study, path: Path) -> Iterator[str]:
-    snapshot_s = study.snapshot_samples / study.recording.sample_rate_hz
-    snapshots = carrier["snapshots"]
-    yield f"Wrote {path}, from {snapshots} snapshots ({snapshots * snapshot_s:.3g} s)."
-    offset = f"offset {carrier['offset_hz']:+.0f} Hz"
-    if carrier["modulation"]:
-        yield (
-            f"Carrier: {carrier['modulation']}, {carrier['symbol_rate']:.0f} Bd, "
-            f"roll-off {carrier['rolloff']:.2f}, {offset}, C/N {fmean(study.cnrs_db):.1f} dB."
-        )
-    else:
-        width_hz = carrier["symbol_rate"] * (1 + carrier["rolloff"])
-        yield f"Carrier: {width_hz:.0f} Hz wide, {offset}."
-        yield (
-            "It never locked, so it cannot be cancelled: only its raw spectrum will be watched. "
-            "That is expected of OFDM or FSK. A PSK or APSK carrier is too noisy or is being "
-            "interfered with now, and this profile would hide that: do not use it."
-        )
+def _report(
+    carriers: dict[int, Record], left_out: dict[int, str], study: _Study, path: Path
+) -> Iterator[str]:
+    rate_hz = study.recording.sample_rate_hz
+    slowest = min(carriers, key=lambda number: carriers[number]["snapshots"])
+    snapshot_s = study.snapshots[slowest][-1].samples / rate_hz
+    snapshots = carriers[slowest]["snapshots"]
+    is_alone = len(study.snapshots) == 1
+    whose = "" if is_alone else " or more of each carrier"
+    yield f"Wrote {path}, from {snapshots} snapshots{whose} ({snapshots * snapshot_s:.3g} s)."
+    for number, carrier in carriers.items():
+        name = "Carrier" if is_alone else f"Carrier {number}"
+        yield from _describe(name, carrier, study.snapshots[number])
+    least_searched = carriers[slowest]["not_excluded"]
+    yield f"Not excluded, and so possibly learned as part of the station: {least_searched}."
+    for number, reason in left_out.items():
+        yield f"Carrier {number} is left out, and will be judged as with no profile: {reason}."
+    yield from unjudged_lines(study.summary)
     if study.is_full:
         yield (
             f"Stopped reading at sample {study.recording.start + study.end}: "
@@ -211,3 +234,20 @@ def _report(carrier: dict[str, Any], study: _Study, path: Path) -> Iterator[str]
     for wanted, gain in _GAIN_BY_SNAPSHOTS.items():
         if snapshots < wanted:
             yield f"{wanted} snapshots ({wanted * snapshot_s:.3g} s) would {gain}."
+
+
+def _describe(name: str, carrier: Record, taken: list[_Taken]) -> Iterator[str]:
+    offset = f"offset {carrier['offset_hz']:+.0f} Hz"
+    if carrier["modulation"]:
+        cnr_db = fmean(each.cnr_db for each in taken if each.cnr_db is not None)
+        yield (
+            f"{name}: {carrier['modulation']}, {carrier['symbol_rate']:.0f} Bd, "
+            f"roll-off {carrier['rolloff']:.2f}, {offset}, C/N {cnr_db:.1f} dB."
+        )
+        return
+    yield f"{name}: {carrier['symbol_rate'] * (1 + carrier['rolloff']):.0f} Hz wide, {offset}."
+    yield (
+        "It never locked, so it cannot be cancelled: only its raw spectrum will be watched. "
+        "That is expected of OFDM or FSK. A PSK or APSK carrier is too noisy or is being "
+        "interfered with now, and this profile would hide that: do not use it."
+    )

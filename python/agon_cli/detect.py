@@ -36,12 +36,23 @@ def add_arguments(parser: argparse.ArgumentParser, detector: str = "agon") -> No
         help="write every record as JSON Lines; - sends them to standard output, with no table",
     )
     add("--annotate", action="store_true", help="write events into the recording's SigMF metadata")
+    if detector == "agon":
+        add(
+            "--residual",
+            type=Path,
+            metavar="FILE",
+            help="write what cancelling leaves of each carrier, as a new SigMF recording",
+        )
 
 
 def run(arguments: argparse.Namespace) -> None:
     recording = options.recording_from(arguments)
     if arguments.jsonl not in (None, _STANDARD_OUTPUT):
         _refuse_to_overwrite_inputs(arguments, recording)
+    if residual_path := getattr(arguments, "residual", None):
+        from . import residual
+
+        residual.check_writable(residual_path, recording)
     records, interrupted = _detect(arguments, recording)
 
     prints_records = arguments.jsonl == _STANDARD_OUTPUT
@@ -52,12 +63,17 @@ def run(arguments: argparse.Namespace) -> None:
         unwritten = "; no annotations were written" if arguments.annotate else ""
         print(f"agon: interrupted: results cover only what was read{unwritten}", file=sys.stderr)
         raise KeyboardInterrupt
+    aside = sys.stderr if prints_records else sys.stdout
+    if residual_path:
+        symbols = arguments.snapshot_symbols
+        for line in residual.write_all(residual_path, recording, records[-1], symbols):
+            print(line, file=aside)
     if arguments.annotate:
         from agon_dsp.recordings import annotate
 
         events = [record for record in records if record["type"] == "event"]
         path = annotate(recording, events, arguments.detector, arguments.offset)
-        print(f"Annotations are in {path}.", file=sys.stderr if prints_records else sys.stdout)
+        print(f"Annotations are in {path}.", file=aside)
 
 
 def _refuse_to_overwrite_inputs(arguments: argparse.Namespace, recording: "Recording") -> None:

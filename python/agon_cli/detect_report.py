@@ -67,17 +67,25 @@ def event_rows(events: Sequence[Record], rate_hz: float) -> list[dict[str, str]]
         "sample": lambda event: str(event["sample_start"]),
         "length": lambda event: seconds(event["sample_count"] / rate_hz),
         "labels": lambda event: "+".join(event["labels"]),
+        "carrier": _carriers_hit,
         "kind": lambda event: event["kind"],
         "INR": lambda event: _decibels(event["inr_db"]),
         "C/I": lambda event: _decibels(event["cir_db"], sign=""),
         "from": lambda event: _frequency(event["freq_lower_hz"], rate_hz),
         "to": lambda event: _frequency(event["freq_upper_hz"], rate_hz),
     }
+    if not any("carriers" in event for event in events):
+        del columns["carrier"]
     if not any(event["time"] for event in events):
         del columns["time"]
     for name in ("kind", "INR", "C/I") if "labels" in events[0] else ("labels",):
         del columns[name]
     return [{name: cell(event) or "?" for name, cell in columns.items()} for event in events]
+
+
+def _carriers_hit(event: Record) -> str:
+    numbers = event.get("carriers", [event.get("carrier")])
+    return "+".join(map(str, numbers)) or f"beside {event['carrier']}"
 
 
 def lone_labels(records: Sequence[Record]) -> list[str]:
@@ -111,7 +119,8 @@ def notice_line(record: Record, rate_hz: float) -> str:
     else:
         lost = record["samples_lost"]
         text = f"gap: {record['reason']}" + (f" ({lost} missing)" if lost else "")
-    return f"At {seconds(record['sample_start'] / rate_hz)}, {text}"
+    whose = f" (carrier {record['carrier']})" if record.get("carrier") else ""
+    return f"At {seconds(record['sample_start'] / rate_hz)}, {text}{whose}"
 
 
 def closing_lines(summary: Record) -> Iterator[str]:
@@ -123,7 +132,11 @@ def closing_lines(summary: Record) -> Iterator[str]:
     reasons = sorted(summary["samples_not_judged"].items(), key=lambda pair: -pair[1])
     for carrier in summary["carriers"]:
         watched = describe_carrier(carrier, rate_hz)
-        yield f"Watched {watched}. Only one carrier is watched at a time."
+        if "samples_judged" in carrier:
+            part = share(carrier["samples_judged"], total)
+            watched = f"carrier {carrier['carrier']}, {watched}, for {part} of the time"
+        yield f"Watched {watched}."
+    yield from unjudged_lines(summary)
     if channel := summary.get("channel"):
         width, center = _scaled(channel["bandwidth_hz"], "Hz"), channel["center_hz"]
         yield f"Watched an LR-FHSS channel {width} wide at {_frequency(center, rate_hz)}."
@@ -145,6 +158,16 @@ def closing_lines(summary: Record) -> Iterator[str]:
         yield from _label_findings(summary) if channel else _findings(summary)
 
 
+def unjudged_lines(summary: Record) -> Iterator[str]:
+    for each in summary.get("unjudged_carriers") or ():
+        yield f"Not judged: {describe_unjudged(each, summary['sample_rate'])}."
+
+
+def describe_unjudged(signal: Record, rate_hz: float) -> str:
+    width, place = _scaled(signal["bandwidth_hz"], "Hz"), _frequency(signal["center_hz"], rate_hz)
+    return f"a signal {width} wide at {place}: {signal['reason']}"
+
+
 def _label_findings(summary: Record) -> Iterator[str]:
     events, flagged = summary["events"], summary["records_flagged"]
     yield f"{counted(events, 'event')}; {counted(flagged, 'record')} flagged."
@@ -161,19 +184,29 @@ def _label_findings(summary: Record) -> Iterator[str]:
 def _findings(summary: Record) -> Iterator[str]:
     events, flagged = summary["events"], summary["snapshots_flagged"]
     yield f"{counted(events, 'event')}; {counted(flagged, 'snapshot')} flagged."
-    for carrier in summary["carriers"]:
-        limit_db, lasting_db = carrier["weakest_inr_db"], carrier["weakest_integrated_inr_db"]
-        if limit_db is None:
-            yield "An interferer as wide as this carrier might have gone unseen."
-            continue
-        limit = f"down to an INR of {_decibels(limit_db)} for an interferer as wide as the carrier"
-        if lasting_db is not None and lasting_db < limit_db:
-            limit += f" ({_decibels(lasting_db)} for one that lasts)"
-        yield f"Examined {limit}." if events or flagged else f"What was judged is clean {limit}."
-        if not summary["profile"]:
-            yield "No profile: one from `agon calibrate` reveals far weaker interference."
-        elif not carrier["profile_applied"]:
-            yield "The profile is for another carrier, and was not applied."
+    carriers = summary["carriers"]
+    for carrier in carriers:
+        name = f"Carrier {carrier['carrier']}: " if "samples_judged" in carrier else ""
+        text = _limit(carrier, bool(events or carrier.get("snapshots_flagged", flagged)))
+        yield name + text[0].lower() + text[1:] if name else text
+        if summary["profile"] and not carrier["profile_applied"]:
+            yield (
+                f"The profile does not hold carrier {carrier['carrier']}, which was judged without."
+                if name
+                else "The profile is for another carrier, and was not applied."
+            )
+    if carriers and not summary["profile"]:
+        yield "No profile: one from `agon calibrate` reveals far weaker interference."
+
+
+def _limit(carrier: Record, has_findings: bool) -> str:
+    limit_db, lasting_db = carrier["weakest_inr_db"], carrier["weakest_integrated_inr_db"]
+    if limit_db is None:
+        return "An interferer as wide as this carrier might have gone unseen."
+    limit = f"down to an INR of {_decibels(limit_db)} for an interferer as wide as the carrier"
+    if lasting_db is not None and lasting_db < limit_db:
+        limit += f" ({_decibels(lasting_db)} for one that lasts)"
+    return f"Examined {limit}." if has_findings else f"What was judged is clean {limit}."
 
 
 def describe_carrier(carrier: Record, rate_hz: float) -> str:

@@ -3,27 +3,33 @@
 
 import argparse
 import json
-from bisect import bisect_right
 from fractions import Fraction
 from itertools import pairwise
-from statistics import median, mode
-from typing import Any
 
 from agon_dsp.recordings import Recording
 from agon_dsp.recordings.sigmf_metadata import format_time
 from agon_dsp.recordings.timeline import EARLIEST_DATE_S
 
 from . import options
-from .carrier_probe import locked_snapshots, searched_samples
-from .detect_report import Record, describe_carrier
+from .carrier_probe import band_summary, locked_snapshots, searched_samples
+from .detect_report import Record, describe_carrier, describe_unjudged
 
 # The default, then the shortest, which a brief recording of a slow carrier may still fill.
 _SNAPSHOT_SYMBOLS = (6554, 819)
 _BRIEF_SAMPLES = 1 << 23
+_CARRIER_FIELDS = (
+    "carrier",
+    "center_hz",
+    "bandwidth_hz",
+    "modulation",
+    "symbol_rate",
+    "rolloff",
+    "cnr_db",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "It looks only for the strongest PSK or APSK carrier; there may be others."
+    parser.epilog = "It lists the carriers that are on where the first one locks."
     options.add_recording_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
@@ -51,36 +57,32 @@ def _facts(recording: Recording) -> Record:
             (one.center_hz, one.sample_rate_hz) != (other.center_hz, other.sample_rate_hz)
             for one, other in pairwise(segments)
         ),
-        "carriers": _strongest_carrier(recording),
+        **_carriers(recording),
         "carriers_complete": False,
     }
 
 
-def _strongest_carrier(recording: Recording) -> list[Record]:
+def _carriers(recording: Recording) -> Record:
     for symbols in _SNAPSHOT_SYMBOLS[: 1 + (recording.sample_count <= _BRIEF_SAMPLES)]:
         position, snapshots = locked_snapshots(recording, snapshot_symbols=symbols)
         if snapshots:
-            return [_carrier(recording, position, snapshots)]
-    return []
+            break
+    else:
+        return {"carriers": [], "unjudged_carriers": []}
+    summary = band_summary(recording, position, snapshot_symbols=symbols)
 
+    def placed(found: Record) -> Record:
+        offset_hz = found["center_hz"]
+        return found | {
+            "center_hz": (summary["center_hz"] or 0) + offset_hz,
+            "offset_hz": offset_hz,
+        }
 
-def _carrier(recording: Recording, position: int, snapshots: list[Any]) -> Record:
-    def typical(name: str) -> float:
-        return float(median(getattr(snapshot, name) for snapshot in snapshots))
-
-    index = bisect_right(recording.segments, position, key=lambda s: s.sample_start)
-    segment = recording.segments[index - 1]
-    symbol_rate_hz = typical("symbol_rate") * segment.sample_rate_hz
-    offset_hz = typical("center") * segment.sample_rate_hz
     return {
-        "carrier": 0,
-        "center_hz": (segment.center_hz or 0) + offset_hz,
-        "offset_hz": offset_hz,
-        "bandwidth_hz": symbol_rate_hz * (1 + typical("rolloff")),
-        "modulation": mode(snapshot.modulation for snapshot in snapshots),
-        "symbol_rate": symbol_rate_hz,
-        "rolloff": round(typical("rolloff"), 2),
-        "cnr_db": round(typical("cnr_db"), 2),
+        "carriers": [
+            placed({name: each[name] for name in _CARRIER_FIELDS}) for each in summary["carriers"]
+        ],
+        "unjudged_carriers": [placed(each) for each in summary["unjudged_carriers"]],
     }
 
 
@@ -88,9 +90,13 @@ def _for_people(facts: Record, recording: Recording) -> str:
     rate_hz, count, center_hz = facts["sample_rate"], facts["sample_count"], recording.center_hz
     searched = searched_samples(recording)
     where = "" if searched == count else f" in {searched:,} samples from the start, middle and end"
-    carrier = f"no PSK or APSK carrier was found{where}"
-    for found in facts["carriers"]:
-        carrier = f"{describe_carrier(found, rate_hz)} (the strongest; there may be others)"
+    carriers = {
+        f"carrier {each['carrier']}": (
+            f"{describe_carrier(each, rate_hz)}, roll-off {each['rolloff']:.2f}"
+        )
+        for each in facts["carriers"]
+    }
+    others = [describe_unjudged(each, rate_hz) for each in facts["unjudged_carriers"]]
     has_choice = recording.dataset.channel_name or facts["channels"] > 1
     rows = {
         "format": f"{facts['format']}, {facts['datatype']}",
@@ -101,6 +107,7 @@ def _for_people(facts: Record, recording: Recording) -> str:
         "time": facts["time"] or "unknown",
         "samples lost": facts["samples_lost"],
         "retunes": facts["retunes"],
-        "carrier": carrier,
+        **(carriers or {"carrier": f"no PSK or APSK carrier was found{where}"}),
+        "not judged": f"\n{'':14}".join(others),
     }
     return "\n".join(f"{name:14}{value}" for name, value in rows.items() if value)

@@ -92,7 +92,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_carrier_arguments(parser: argparse.ArgumentParser) -> None:
     """Add ``offset`` and ``symbol_rate`` (hertz, or None), and ``snapshot_symbols``."""
-    add = parser.add_argument_group("choosing the carrier (default: the strongest)").add_argument
+    add = parser.add_argument_group("choosing one carrier").add_argument
     add("--offset", type=frequency, metavar="HZ", help="its distance from the centre of the band")
     add("--symbol-rate", type=frequency, metavar="HZ", help="its symbol rate, such as 72k")
     add(

@@ -28,7 +28,7 @@ def test_it_tells_the_metadata_and_the_carrier(tmp_path, capsys):
     assert carrier["center_hz"] == pytest.approx(11.2e9, abs=500)
     assert carrier["cnr_db"] == pytest.approx(20, abs=1)
     assert main(["info", str(path)]) == 0
-    assert "there may be others" in capsys.readouterr().out
+    assert "carrier 0     QPSK of 400 kBd" in capsys.readouterr().out
 
 
 def test_what_is_unknown_is_null(tmp_path, capsys):

@@ -6,10 +6,25 @@
 namespace agon {
 
 Detector::Detector(const DetectorSettings& settings)
+    : Detector(settings,
+               std::make_shared<Model>(settings.model_path),
+               settings.profile_path.empty()
+                   ? nullptr
+                   : std::make_shared<Profile>(Profile::load(settings.profile_path)),
+               StreamState(settings.sample_rate_hz, settings.center_hz))
+{
+}
+
+Detector::Detector(const DetectorSettings& settings,
+                   std::shared_ptr<const Model> model,
+                   std::shared_ptr<const Profile> profile,
+                   const StreamState& stream)
     : d_settings(settings),
-      d_model(settings.model_path),
+      d_shared_model(std::move(model)),
+      d_model(*d_shared_model),
+      d_profile(std::move(profile)),
       d_profile_name(settings.profile_path),
-      d_stream(settings.sample_rate_hz, settings.center_hz),
+      d_stream(stream),
       d_judge(d_model, settings.false_alarm_rate),
       d_events(settings.false_events_per_day),
       d_writer(d_stream, settings.first_sample)
@@ -21,16 +36,16 @@ Detector::Detector(const DetectorSettings& settings)
                                          " needs snapshots of ",
                                          default_snapshot_symbols,
                                          " symbols"));
-    if (settings.profile_path.empty())
-        return;
-    d_profile = std::make_shared<Profile>(Profile::load(settings.profile_path));
-    d_profile->require(settings.sample_rate_hz, Geometry(settings.snapshot_symbols));
+    if (d_profile)
+        d_profile->require(stream.sample_rate_hz(), Geometry(settings.snapshot_symbols));
 }
 
 void Detector::inspect(Snapshot& snapshot, std::vector<float> tokens) const
 {
     const Measurement& m = snapshot.measurement;
     Findings findings{ profile(), {}, {} };
+    if (findings.profile && findings.profile->crowded != snapshot.crowded)
+        findings.profile.reset();
     findings.assessment = assess(m, findings.profile.get());
     if (!findings.assessment.has_profile)
         findings.profile.reset();
@@ -76,6 +91,13 @@ void Detector::end_event(const std::optional<Event>& event, Records& records) co
 {
     if (event)
         records.push_back(d_writer.event("event", *event));
+}
+
+Records Detector::close_event()
+{
+    Records records;
+    end_event(d_events.close(), records);
+    return records;
 }
 
 void Detector::mark(uint64_t position, const StreamMark& mark, Records& records)
@@ -145,6 +167,7 @@ void Detector::finish(Records& records)
     end_event(d_events.close(), records);
     Record summary = d_coverage.summary(d_events.count());
     d_link.summarise(d_writer, summary);
+    summary["unjudged_carriers"] = Record::array();
     summary["model"] = d_model.name();
     summary["profile"] = d_profile ? Record(d_profile_name) : Record();
     summary["versions"] = versions();

@@ -15,11 +15,30 @@ struct DetectorSettings : StreamSettings {
     int snapshot_symbols = default_snapshot_symbols;
 };
 
+//! What may be changed while a detector runs.
+class Adjustable
+{
+public:
+    virtual ~Adjustable() = default;
+    virtual void set_false_alarm_rate(double rate) = 0;
+    virtual void set_false_events_per_day(double count) = 0;
+    /*!
+     * Learns a profile from the next `snapshots`, puts it in force, and saves it if given a path.
+     * A `calibrated` or `calibration_failed` notice says how it went.
+     */
+    virtual void calibrate(size_t snapshots, bool fixed_gain, const std::string& path) = 0;
+};
+
 //! From the canceller's snapshots to records. Only inspect() may be called from several threads.
-class Detector
+class Detector : public Adjustable
 {
 public:
     explicit Detector(const DetectorSettings& settings);
+    //! For one of a band's carriers. The settings' two paths are not read.
+    Detector(const DetectorSettings& settings,
+             std::shared_ptr<const Model> model,
+             std::shared_ptr<const Profile> profile,
+             const StreamState& stream);
 
     const Model& model() const { return d_model; }
     const StreamState& stream() const { return d_stream; }
@@ -35,8 +54,11 @@ public:
         d_coverage.skip(start, count, records);
     }
 
-    void set_false_alarm_rate(double rate) { d_judge.set_false_alarm_rate(rate); }
-    void set_false_events_per_day(double count) { d_events.set_false_events_per_day(count); }
+    void set_false_alarm_rate(double rate) override { d_judge.set_false_alarm_rate(rate); }
+    void set_false_events_per_day(double count) override
+    {
+        d_events.set_false_events_per_day(count);
+    }
 
     //! Whether samples were lost, or the receiver was retuned, just before this one.
     bool breaks_at(uint64_t position, const StreamMark& mark) const
@@ -46,11 +68,12 @@ public:
     //! If the stream breaks here, report() must have had everything before `position`.
     void mark(uint64_t position, const StreamMark& mark, Records& records);
 
-    /*!
-     * Learns a profile from the next `snapshots`, puts it in force, and saves it if given a path.
-     * A `calibrated` or `calibration_failed` notice says how it went.
-     */
-    void calibrate(size_t snapshots, bool fixed_gain, const std::string& path);
+    void calibrate(size_t snapshots, bool fixed_gain, const std::string& path) override;
+    void stop_calibrating() { d_learning.reset(); }
+
+    bool is_in_event() const { return d_events.is_open(); }
+    //! The record of the open event, if there is one, which is then over.
+    Records close_event();
 
     //! Closes an open event, and adds the summary.
     void finish(Records& records);
@@ -66,7 +89,8 @@ private:
     };
 
     const DetectorSettings d_settings;
-    const Model d_model;
+    const std::shared_ptr<const Model> d_shared_model;
+    const Model& d_model;
     std::shared_ptr<const Profile> d_profile;
     std::string d_profile_name;
     StreamState d_stream;

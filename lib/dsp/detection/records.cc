@@ -77,13 +77,24 @@ Record RecordWriter::snapshot(const Verdict& verdict, bool locked) const
     return record;
 }
 
-Record RecordWriter::event(const char* type, const Event& event) const
+Record RecordWriter::event(const char* type, const Event& found) const
 {
-    const Interferer interferer = event.stretch.interferer();
-    Record record = begin(type, event.stretch.start(), event.stretch.end() - event.stretch.start());
+    const Stretch& stretch = found.stretch;
+    return event(
+        type, stretch.start(), stretch.end(), found.id, found.raised_at, stretch.interferer());
+}
+
+Record RecordWriter::event(const char* type,
+                           uint64_t start,
+                           uint64_t end,
+                           uint64_t id,
+                           uint64_t raised_at,
+                           const Interferer& interferer) const
+{
+    Record record = begin(type, start, end - start);
     record["carrier"] = 0;
-    record["id"] = event.id;
-    record["raised_at"] = position(event.raised_at);
+    record["id"] = id;
+    record["raised_at"] = position(raised_at);
     record["kind"] = kind_names[size_t(interferer.kind)];
     record["inr_db"] = decibels(interferer.inr_db);
     record["cir_db"] = decibels(interferer.cir_db);

@@ -35,6 +35,12 @@ public:
 
     Record snapshot(const Verdict& verdict, bool locked) const;
     Record event(const char* type, const Event& event) const;
+    Record event(const char* type,
+                 uint64_t start,
+                 uint64_t end,
+                 uint64_t id,
+                 uint64_t raised_at,
+                 const Interferer& interferer) const;
     Record
     notice(uint64_t start, uint64_t count, const char* name, const std::string& message) const;
     //! About the input as a whole, not a carrier.

@@ -6,6 +6,15 @@
 #include <utility>
 
 namespace agon {
+namespace {
+
+size_t carrier_of(const Record& record)
+{
+    const auto number = record.find("carrier");
+    return number == record.end() || number->is_null() ? 0 : number->get<size_t>();
+}
+
+} // namespace
 
 void Status::add(const Record& record)
 {
@@ -14,17 +23,20 @@ void Status::add(const Record& record)
         add_result(record);
     } else if (type == "gap") {
         ++d_gaps;
-        d_samples_in += record.at("sample_count").get<uint64_t>();
+        cover(record);
         if (const Record& lost = record.at("samples_lost"); !lost.is_null())
             d_samples_lost += lost.get<uint64_t>();
         // The last result stands through a skip, but not through one after another.
         if (std::exchange(d_after_gap, true) || !is_skip(record)) {
             d_has_data = false;
             d_reason = record.at("reason");
+            d_latest.clear();
         }
     } else if (type == "event_start" || type == "event") {
-        d_in_event = type == "event_start";
-        d_events += d_in_event;
+        if (type == "event")
+            d_open_events.erase(record.at("id").get<uint64_t>());
+        else
+            d_open_events[record.at("id")] = carrier_of(record), ++d_events;
     } else if (type == "summary") {
         d_has_data = d_stalled = false;
         d_reason = "the input has ended";
@@ -38,42 +50,74 @@ void Status::add(const Record& record)
     }
 }
 
+uint64_t Status::cover(const Record& record)
+{
+    const uint64_t start = record.at("sample_start"), count = record.at("sample_count");
+    const uint64_t added = std::min(count, start + count - std::min(start + count, d_covered_end));
+    d_covered_end = std::max(d_covered_end, start + count);
+    d_samples_in += added;
+    return added;
+}
+
 void Status::add_result(const Record& result)
 {
     const Record& interference = result.at("interference");
-    d_interference = interference.is_null() ? std::nullopt : std::optional<bool>(interference);
-    const auto count = result.at("sample_count").get<uint64_t>();
-    d_samples_in += count;
+    const uint64_t added = cover(result);
     d_after_gap = false;
-    d_samples_judged += d_interference ? count : 0;
+    d_samples_judged += interference.is_null() ? 0 : added;
     if (d_stalled) // it is about samples from before
         return;
     d_has_data = true;
-    d_reason = result.at("reason");
-    d_probability = result.at("probability");
-    d_cnr_db = result.value("cnr_db", Record());
-    d_inr_db = result.value("inr_db", Record());
-    d_kind = result.value("kind", Record());
+    Latest& latest = d_latest[carrier_of(result)];
+    latest.interference = interference.is_null() ? std::nullopt : std::optional<bool>(interference);
+    latest.carrier = result.value("carrier", Record());
+    latest.reason = result.at("reason");
+    latest.probability = result.at("probability");
+    latest.cnr_db = result.value("cnr_db", Record());
+    latest.inr_db = result.value("inr_db", Record());
+    latest.kind = result.value("kind", Record());
     if (const auto labels = result.find("labels"); labels != result.end())
-        d_labels = *labels;
+        latest.labels = *labels;
+}
+
+Record Status::carriers() const
+{
+    Record list = Record::array();
+    for (const auto& [number, latest] : d_latest)
+        if (d_has_data && !latest.carrier.is_null())
+            list.push_back(
+                { { "carrier", number },
+                  { "interference", latest.interference ? Record(*latest.interference) : Record() },
+                  { "reason", latest.reason },
+                  { "cnr_db", latest.cnr_db },
+                  { "inr_db", latest.inr_db } });
+    return list;
 }
 
 Record Status::to_record() const
 {
-    const auto latest = [&](const Record& value) { return d_has_data ? value : Record(); };
+    // The headline is that of the oldest open event's carrier, or else of the first one judged.
+    auto shown = std::find_if(d_latest.begin(), d_latest.end(), [&](const auto& each) {
+        return d_open_events.empty() ? each.second.interference.has_value()
+                                     : each.first == d_open_events.begin()->second;
+    });
+    shown = shown == d_latest.end() ? d_latest.begin() : shown;
+    const Latest latest = d_has_data ? shown->second : Latest();
     return { { "state",
-               !d_has_data      ? "no_data"
-               : d_in_event     ? "interference"
-               : d_interference ? "clean"
-                                : "no_carrier" },
-             { "reason", d_reason },
+               !d_has_data              ? "no_data"
+               : !d_open_events.empty() ? "interference"
+               : latest.interference    ? "clean"
+                                        : "no_carrier" },
+             { "reason", d_has_data ? latest.reason : d_reason },
              { "stalled", d_stalled },
-             { "interference", d_interference ? latest(*d_interference) : Record() },
-             { "probability", latest(d_probability) },
-             { "cnr_db", latest(d_cnr_db) },
-             { "inr_db", latest(d_inr_db) },
-             { "kind", latest(d_kind) },
-             { "labels", d_has_data ? d_labels : Record::array() },
+             { "carrier", latest.carrier },
+             { "interference", latest.interference ? Record(*latest.interference) : Record() },
+             { "probability", latest.probability },
+             { "cnr_db", latest.cnr_db },
+             { "inr_db", latest.inr_db },
+             { "kind", latest.kind },
+             { "labels", latest.labels },
+             { "carriers", carriers() },
              { "samples_in", d_samples_in },
              { "samples_judged", d_samples_judged },
              { "samples_lost", d_samples_lost },

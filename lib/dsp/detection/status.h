@@ -14,10 +14,19 @@ public:
 
 private:
     void add_result(const Record& result);
+    //! How many of its samples no earlier record has covered.
+    uint64_t cover(const Record& record);
+    Record carriers() const;
 
-    std::optional<bool> d_interference;
-    Record d_reason, d_probability, d_cnr_db, d_inr_db, d_kind, d_labels = Record::array();
-    bool d_has_data = false, d_in_event = false, d_stalled = false, d_after_gap = false;
+    struct Latest {
+        std::optional<bool> interference;
+        Record carrier, reason, probability, cnr_db, inr_db, kind, labels = Record::array();
+    };
+    std::map<size_t, Latest> d_latest;        //!< by carrier
+    std::map<uint64_t, size_t> d_open_events; //!< each one's carrier, by id
+    Record d_reason;                          //!< why there is no data
+    bool d_has_data = false, d_stalled = false, d_after_gap = false;
+    uint64_t d_covered_end = 0;
     uint64_t d_samples_in = 0, d_samples_judged = 0, d_samples_lost = 0, d_gaps = 0, d_events = 0;
 };
 

@@ -6,7 +6,7 @@ import html
 from PyQt5 import QtGui, QtWidgets
 
 from . import theme
-from .wording import Record, band_of, duration, level_of, name_of
+from .wording import Record, band_of, carriers_of, duration, level_of, name_of
 
 _MOST_ROWS = 500
 _HEADINGS = ("Start", "Length", "Event", "INR", "Frequency", "Width")
@@ -23,17 +23,19 @@ class EventList(QtWidgets.QTreeWidget):
         self.header().setSectionResizeMode(len(_HEADINGS) - 1, mode.Stretch)
         self.header().setStretchLastSection(False)
         self.header().setResizeContentsPrecision(0)  # only the rows in sight
-        self._open_row: QtWidgets.QTreeWidgetItem | None = None
+        self._open_rows: dict[int, QtWidgets.QTreeWidgetItem] = {}  # by the event's id
 
     def add_event(self, event: Record, rate_hz: float) -> None:
         """The end of an event rewrites the row of its start."""
-        row = self._open_row or self._new_row()
+        row = self._open_rows.pop(event["id"], None) or self._new_row()
         is_open = event["type"] == "event_start"
-        self._open_row = row if is_open else None
+        if is_open:
+            self._open_rows[event["id"]] = row
         length, level = "ongoing", ""
         if not is_open:
             length, level = duration(event["sample_count"] / rate_hz), level_of(event)
-        cells = _start_of(event, rate_hz), length, name_of(event), level, *band_of(event)
+        name = name_of(event) + carriers_of(event)
+        cells = _start_of(event, rate_hz), length, name, level, *band_of(event)
         for column, text in enumerate(cells):
             row.setText(column, text)
             row.setForeground(column, QtGui.QColor(theme.ALARM if is_open else theme.TEXT))
@@ -48,9 +50,8 @@ class EventList(QtWidgets.QTreeWidget):
 
     def _new_row(self) -> QtWidgets.QTreeWidgetItem:
         self.insertTopLevelItem(0, row := QtWidgets.QTreeWidgetItem())
-        if self.topLevelItem(_MOST_ROWS) is self._open_row:
-            self._open_row = None
-        self.takeTopLevelItem(_MOST_ROWS)
+        old = self.takeTopLevelItem(_MOST_ROWS)
+        self._open_rows = {key: each for key, each in self._open_rows.items() if each is not old}
         return row
 
 

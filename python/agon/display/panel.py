@@ -17,7 +17,7 @@ from .history import History
 from .plots import Mark, TrendPlot
 from .tap import Inbox
 from .views import CarrierView, UplinkView
-from .wording import Record, band_of, level_of, name_of
+from .wording import Record, band_of, carriers_of, level_of, name_of
 
 # An event may come and go between two frames.
 _LEAST_ALARM_S = 1.0
@@ -118,8 +118,9 @@ class Panel(QtWidgets.QWidget):
     def _take(self, record: Record) -> None:
         match record["type"]:
             case "event_start" | "event":
-                if self._events and self._events[-1]["type"] == "event_start":
-                    self._events.pop()
+                for start in self._open_events():
+                    if start["id"] == record["id"]:
+                        self._events.remove(start)
                 self._events.append(record)
                 self.event_list.add_event(record, self.history.rate_hz)
                 if record["type"] == "event_start":
@@ -127,6 +128,9 @@ class Panel(QtWidgets.QWidget):
             case "notice":
                 self.event_list.add_notice(record, self.history.rate_hz)
                 self._is_calibrating &= record["notice"] not in ("calibrated", "calibration_failed")
+
+    def _open_events(self) -> list[Record]:
+        return [each for each in self._events if each["type"] == "event_start"]
 
     def _show_state(self, status: Record) -> None:
         state, detail = self._describe(status)
@@ -139,19 +143,23 @@ class Panel(QtWidgets.QWidget):
         # Rounded down: all was judged only if all was.
         percent = math.floor(1000 * status["samples_judged"] / max(status["samples_in"], 1)) / 10
         totals = f"Events: {status['events']}. Samples judged: {percent:g}%."
+        if len(carriers := status["carriers"]) > 1:
+            unjudged = [str(each["carrier"]) for each in carriers if each["interference"] is None]
+            totals += f" Watching {len(carriers)} carriers."
+            totals += f" Not judged: carrier {', '.join(unjudged)}." if unjudged else ""
         if error := self._detector.error:
             return "no_data", f"The detector failed: {error}"
         if status["state"] != "no_data" and time.monotonic() > self._overdue_at_s:
             return "no_data", f"Results have stopped coming.\n{totals}"
         state = "interference" if time.monotonic() < self._alarm_until_s else status["state"]
         if state == "interference" and self._events:
-            event = self._events[-1]
+            event = next(iter(self._open_events()), self._events[-1])
             # What an event's start says grows stale if the interferer changes.
             latest = status if status["interference"] else event
             level = level_of(latest) and f"INR {level_of(latest)}"
             middle, _ = band_of(event)
             place = f"first seen at {middle}" if self._has_carrier else ""
-            detail = ", ".join(filter(None, (name_of(latest), level, place)))
+            detail = ", ".join(filter(None, (name_of(latest) + carriers_of(event), level, place)))
         elif state == "clean":
             cnr = "" if status["cnr_db"] is None else f"; C/N {status['cnr_db']:.1f} dB"
             labels = name_of(status) if status["labels"] else ""

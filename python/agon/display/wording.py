@@ -12,6 +12,14 @@ def name_of(record: Record) -> str:
     return name.replace("_", " ")
 
 
+def carriers_of(event: Record) -> str:
+    """Where in a band of several carriers it is; nothing for a lone one."""
+    if "carriers" not in event:
+        return ""
+    numbers = "+".join(map(str, event["carriers"]))
+    return f" under carrier {numbers}" if numbers else f" beside carrier {event['carrier']}"
+
+
 def level_of(record: Record) -> str:
     inr_db = record.get("inr_db")
     return "" if inr_db is None else f"{inr_db:+.1f} dB"

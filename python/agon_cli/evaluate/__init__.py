@@ -4,5 +4,7 @@
 from ..variants import Variants
 
 VARIANTS = Variants(
-    "--benchmark", ("carrier", "lrfhss", "orbit", "public", "capture"), {"--truth": "capture"}
+    "--benchmark",
+    ("carrier", "transponder", "lrfhss", "orbit", "public", "capture"),
+    {"--truth": "capture"},
 )

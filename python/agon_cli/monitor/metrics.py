@@ -20,6 +20,10 @@ _GAUGES = {
     "log_healthy": ("agon_log_healthy", "1 while the JSON Lines log can be written"),
     "subscriptions": ("agon_subscriptions", "Subscriptions to the ZeroMQ publisher"),
 }
+_CARRIER_GAUGES = {
+    "cnr_db": ("agon_carrier_cnr_db", "C/N of each carrier's latest snapshot"),
+    "interference": ("agon_carrier_flagged", "1 if that snapshot was flagged; absent if unjudged"),
+}
 _COUNTERS = {
     "events": "Events raised",
     "gaps": "Gap records",
@@ -42,6 +46,12 @@ class _Health(Collector):
         yield state
         for field, (name, meaning) in _GAUGES.items():
             yield GaugeMetricFamily(name, meaning, health[field])  # None leaves the series out
+        for field, (name, meaning) in _CARRIER_GAUGES.items():
+            gauge = GaugeMetricFamily(name, meaning, labels=["carrier"])
+            for carrier in health["carriers"]:
+                if carrier[field] is not None:
+                    gauge.add_metric([str(carrier["carrier"])], float(carrier[field]))
+            yield gauge
         for field, meaning in _COUNTERS.items():
             yield CounterMetricFamily(f"agon_{field}", meaning, health[field])
 

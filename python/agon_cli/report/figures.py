@@ -30,8 +30,10 @@ class Figures:
     def __init__(self, recording: Recording, findings: Findings, settings: dict[str, Any]) -> None:
         self._recording, self._findings = recording, findings
         self._time = time_axis(recording.start, recording.sample_count, recording.sample_rate_hz)
+        self._snapshot_symbols = settings.get("snapshot_symbols")
+        self._has_several = len(findings.summary["carriers"]) > 1
         self._residuals = None
-        if findings.locked_lengths.any():
+        if findings.locked_lengths and not self._has_several:
             # A profile picks its own carrier, which need not be the strongest.
             profiled = any(each["profile_applied"] for each in findings.summary["carriers"])
             self._residuals = Residuals(
@@ -40,7 +42,7 @@ class Figures:
                     "offset", sum(self._watched_band()) / 2 if profiled else None
                 ),
                 symbol_rate_hz=settings.get("symbol_rate"),
-                snapshot_symbols=settings["snapshot_symbols"],
+                snapshot_symbols=self._snapshot_symbols,
             )
 
     def timeline(self) -> list[Chart]:
@@ -64,17 +66,25 @@ class Figures:
         """``clean_from`` is the end of the event before."""
         start, count = event["sample_start"], event["sample_count"]
         lead, during, before = (start, 0), None, None
-        if self._residuals:
-            length = self._snapshot_length_near(start)
+        residuals, number = self._residuals, event["carrier"]
+        if self._has_several and number in self._findings.locked_lengths:
+            residuals = Residuals(
+                self._recording,
+                offset_hz=sum(self._watched_band(number)) / 2,
+                symbol_rate_hz=self._carriers(number)[0]["symbol_rate"],
+                snapshot_symbols=self._snapshot_symbols,
+            )
+        if residuals:
+            length = self._snapshot_length_near(start, number)
             # An event's ends are uncertain by a snapshot.
             lead_start = max(clean_from, start - (_SNAPSHOTS_A_SPECTRUM // 2 + 1) * length)
             lead = lead_start, start - length - lead_start
             if lead[1] >= length:
-                before = self._residuals.mean(*lead, length)
+                before = residuals.mean(*lead, length)
             spare = max(0, count - _SNAPSHOTS_A_SPECTRUM * length)
             start, count = start + spare // 2, count - spare
-            during = self._residuals.mean(start, count, length)
-        band_hz = _band_of([during]) or self._watched_band()
+            during = residuals.mean(start, count, length)
+        band_hz = _band_of([during]) or self._watched_band(number)
         raw = self._received(start, count, band_hz)
         raw_before = self._received(*lead, band_hz) if before else None
         charts = [self._spectra("Before cancellation", event, band_hz, raw, raw_before)]
@@ -105,31 +115,43 @@ class Figures:
         resolution_hz = (band_hz[1] - band_hz[0]) / _ROWS
         return received(self._recording, start, count, resolution_hz, _FRAMES_A_SPECTRUM)
 
-    def _watched_band(self) -> Band:
-        summary, half_rate_hz = self._findings.summary, self._recording.sample_rate_hz / 2
-        watched = summary.get("channel") or next(iter(summary["carriers"]), None)
-        if not watched:
+    def _carriers(self, number: int | None) -> list[Record]:
+        carriers = self._findings.summary["carriers"]
+        return [each for each in carriers if number in (None, each["carrier"])]
+
+    def _watched_band(self, number: int | None = None) -> Band:
+        """That of one carrier, or of all."""
+        channel = self._findings.summary.get("channel")
+        half_rate_hz = self._recording.sample_rate_hz / 2
+        if not (watched := [channel] if channel else self._carriers(number)):
             return -half_rate_hz, half_rate_hz
-        offset_hz = watched["center_hz"] - (self._recording.segments[-1].center_hz or 0)
-        half_hz = _UPLINK_MARGIN * watched["bandwidth_hz"] / 2
-        band_hz = max(offset_hz - half_hz, -half_rate_hz), min(offset_hz + half_hz, half_rate_hz)
+        center_hz = self._recording.segments[-1].center_hz or 0
+        edges_hz = [
+            each["center_hz"] - center_hz + side * _UPLINK_MARGIN * each["bandwidth_hz"] / 2
+            for each in watched
+            for side in (-1, 1)
+        ]
+        band_hz = max(min(edges_hz), -half_rate_hz), min(max(edges_hz), half_rate_hz)
         # The carrier was at another tuning.
         return band_hz if band_hz[0] < band_hz[1] else (-half_rate_hz, half_rate_hz)
 
-    def _snapshot_length_near(self, position: int) -> int:
-        locked = np.flatnonzero(self._findings.locked_lengths)
+    def _snapshot_length_near(self, position: int, number: int) -> int:
+        by_carrier = self._findings.locked_lengths
+        lengths = by_carrier.get(number, next(iter(by_carrier.values())))
+        locked = np.flatnonzero(lengths)
         nearest = locked[np.abs(locked - self._findings.bins(position, 1).start).argmin()]
-        return int(self._findings.locked_lengths[nearest])
+        return int(lengths[nearest])
 
     def _residual_columns(self) -> list[Spectrum | None]:
         """One snapshot for each column in which the detector had a lock; empty if none locks."""
         if not self._residuals:
             return []
-        recording, lengths = self._recording, self._findings.locked_lengths
+        recording = self._recording
+        number, lengths = next(iter(self._findings.locked_lengths.items()))
         first_locked = recording.start + int(lengths.nonzero()[0][0]) * (
             recording.sample_count // TIMELINE_BINS
         )
-        length = self._snapshot_length_near(first_locked)
+        length = self._snapshot_length_near(first_locked, number)
         self._residuals.mean(first_locked, _SNAPSHOTS_TO_LOCK * length, length)
 
         count = min(max(recording.sample_count // length, 1), _CARRIER_COLUMNS)

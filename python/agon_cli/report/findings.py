@@ -38,8 +38,11 @@ class Findings:
         self.peaks: dict[str, NDArray[np.float64]] = defaultdict(
             lambda: np.full(TIMELINE_BINS, np.nan)
         )
-        # The samples in a snapshot that locked, or 0 where none did.
-        self.locked_lengths = np.zeros(TIMELINE_BINS, int)
+        # By carrier: the samples in a snapshot that locked, or 0 where none did.
+        self.locked_lengths: dict[int, NDArray[np.int_]] = defaultdict(
+            lambda: np.zeros(TIMELINE_BINS, int)
+        )
+        self._last_unjudged: dict[int, Unjudged] = {}  # by carrier
 
     def add(self, record: Record) -> None:
         match record["type"]:
@@ -75,14 +78,17 @@ class Findings:
                 peaks = self.peaks[name][bins]
                 (np.fmin if name == "cnr_db" else np.fmax)(peaks, level, out=peaks)
         if record.get("locked"):
-            self.locked_lengths[bins] = record["sample_count"]
+            self.locked_lengths[record["carrier"]][bins] = record["sample_count"]
         if verdict and record["type"] == "record":
             self.labelled.append(record)
 
     def _add_unjudged(self, record: Record) -> None:
         start, length, reason = record["sample_start"], record["sample_count"], record["reason"]
-        last = self.unjudged[-1] if self.unjudged else None
+        if number := record.get("carrier") or 0:
+            reason += f" (carrier {number})"
+        last = self._last_unjudged.get(number)
         if last and last.reason == reason and last.start + last.length == start:
             last.length += length
         else:
             self.unjudged.append(Unjudged(start, length, reason))
+            self._last_unjudged[number] = self.unjudged[-1]

@@ -38,6 +38,9 @@ def verdict_of(findings: Findings) -> Verdict:
     share = wording.share(judged, total)
     if judged < _NEARLY_ALL * total:
         return Verdict("unknown", f"No event, but only {share} could be judged")
+    if others := summary.get("unjudged_carriers"):
+        signals = wording.counted(len(others), "other signal")
+        return Verdict("unknown", f"No event in the {share} that was judged; {signals} not judged")
     if findings.labelled:
         return Verdict("unknown", "No event, but some records have a label")
     if flagged := summary.get("snapshots_flagged"):

@@ -172,9 +172,13 @@ def _verdict(summary: Record) -> str:
     if not judged:
         return f"nothing could be judged ({reason})"
     text = f"{counted(summary['events'], 'event')}; judged {share(judged, summary['samples_in'])}"
-    for carrier in summary.get("carriers", ()):
-        if carrier["weakest_inr_db"] is not None:
-            text += f", down to an INR of {carrier['weakest_inr_db']:+.1f} dB"
+    limits_db = [carrier["weakest_inr_db"] for carrier in summary.get("carriers", ())]
+    if len(limits_db) > 1:
+        text += f" of {len(limits_db)} carriers"
+    if limits_db and None not in limits_db:
+        text += f", down to an INR of {max(limits_db):+.1f} dB"
+    if others := summary.get("unjudged_carriers"):
+        text += f"; {counted(len(others), 'signal')} not judged"
     if judged < 0.9 * summary["samples_in"]:
         text += f" (the rest: {reason})"
     return text + ("; the receiver clipped" if summary["samples_clipping"] else "")

@@ -77,7 +77,9 @@ def _summary(pieces: Sequence[Record], events: int) -> Record:
         return max((math.inf if each is None else each for each in limits_db), default=-math.inf)
 
     summaries = [piece["summary"] for piece in pieces]
-    summary = max(summaries, key=limit_db)
+    summary: Record = max(summaries, key=limit_db)
+    if pieces[0].get("several"):  # and so the only one
+        return summary
     not_judged: Counter[str] = Counter()
     for piece in pieces:
         not_judged.update(piece["not_judged"])

@@ -10,7 +10,7 @@ from typing import Any
 from agon_dsp.recordings import Recording, open_recording
 from agon_lab.lrfhss import RECORD_S
 
-from ..carrier_probe import locked_snapshots
+from ..carrier_probe import band_summary, locked_snapshots
 from ..detect import run_block
 from ..detect_report import Record
 
@@ -32,15 +32,21 @@ class Job:
 
 
 def decision_samples(job: Job) -> int:
-    """The length of a snapshot or an LR-FHSS record, so that cuts can fall between them."""
+    """The length of a snapshot or an LR-FHSS record, so that cuts can fall between them.
+
+    For several carriers it is the whole recording: pieces would not number them alike.
+    """
     recording = job.open(job.start, job.stop)
     if job.settings["detector"] == "lrfhss":
         return round(RECORD_S * recording.sample_rate_hz)
     names = {"offset": "offset_hz", "symbol_rate": "symbol_rate_hz"}
     names["snapshot_symbols"] = "snapshot_symbols"
     choice = {names[name]: value for name, value in job.settings.items() if name in names}
-    _, snapshots = locked_snapshots(recording, **choice)
-    return int(snapshots[0].count) if snapshots else _UNLOCKED_SNAPSHOT_SAMPLES
+    position, snapshots = locked_snapshots(recording, **choice)
+    if not snapshots:
+        return _UNLOCKED_SNAPSHOT_SAMPLES
+    has_several = len(band_summary(recording, position, **choice)["carriers"]) > 1
+    return recording.sample_count if has_several else int(snapshots[0].count)
 
 
 def examine(job: Job, start: int, stop: int, overlap: int) -> Record:
@@ -51,7 +57,13 @@ def examine(job: Job, start: int, stop: int, overlap: int) -> Record:
     from gnuradio import agon
 
     recording = job.open(max(job.start, start - overlap), min(job.stop, stop + overlap))
-    piece: Record = {"records": [], "judged": 0, "flagged": 0, "not_judged": Counter()}
+    piece: Record = {
+        "records": [],
+        "several": False,
+        "judged": 0,
+        "flagged": 0,
+        "not_judged": Counter(),
+    }
     piece["seams"] = [{"in_event": False, "judged": False, "symbol_rate": None} for _ in range(2)]
     with tempfile.NamedTemporaryFile("r", encoding="utf-8", suffix=".jsonl") as lines:
         sinks = [agon.event_sink(lines.name, snapshots=True)]
@@ -68,6 +80,7 @@ def _take(piece: Record, record: Record, start: int, stop: int) -> None:
     end = first + record["sample_count"]
     inside = max(0, min(end, stop) - max(first, start))
     begins_inside = start <= first < stop
+    piece["several"] |= bool(record.get("carrier"))
     is_decision = kind in ("snapshot", "record")
     is_judged = is_decision and record["interference"] is not None
 

@@ -3,4 +3,4 @@
 
 from ..variants import Variants
 
-VARIANTS = Variants("--benchmark", ("carrier", "lrfhss", "orbit"))
+VARIANTS = Variants("--benchmark", ("carrier", "transponder", "lrfhss", "orbit"))

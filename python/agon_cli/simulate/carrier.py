@@ -47,7 +47,7 @@ _FADING_NUISANCES = {"fade", "fade-agc", "pass"}
 _WIDEST_WITH_NEIGHBOUR_CYCLES = 0.84  # beyond it the neighbour aliases into the carrier
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_recording_arguments(parser: argparse.ArgumentParser, snapshots_help: str) -> None:
     add_output_arguments(
         parser, "OUTPUT", "the SigMF recording to write", "a recording of that name"
     )
@@ -56,10 +56,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--snapshots",
         type=whole_number(1),
         metavar="N",
-        help=f"length in snapshots of 6554 symbols (default: {DEFAULT_SNAPSHOTS})",
+        help=f"length in snapshots {snapshots_help}",
     )
     length("--count", type=whole_number(1), metavar="N", help="length in samples")
 
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_recording_arguments(parser, f"of 6554 symbols (default: {DEFAULT_SNAPSHOTS})")
     add = parser.add_argument_group("the wanted carrier").add_argument
     add(
         "--rate",
@@ -92,7 +95,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = group.add_mutually_exclusive_group().add_argument
     add(
         "--interferer",
-        type=_request,
+        type=request_from,
         action="append",
         metavar="NAME:INR_DB[:START:COUNT]",
         help=f"repeatable; NAME is one of {', '.join(KIND_OF)}. START and COUNT are in samples; "
@@ -118,7 +121,7 @@ def run(arguments: argparse.Namespace) -> None:
     interferers = [
         draw_interferer(name, carrier, inr_db, span.start, len(span), interferer_rng)
         for (name, inr_db, _), span in zip(
-            requests, _spans(requests, count, snapshot_samples), strict=True
+            requests, spans_of(requests, count, snapshot_samples), strict=True
         )
     ]
 
@@ -140,18 +143,22 @@ def run(arguments: argparse.Namespace) -> None:
         simulate(link, interferers, count, signal_rng),
         rate_hz,
         description=description,
-        annotations=[_annotation(interferer, rate_hz) for interferer in interferers],
+        annotations=[annotation_of(interferer, rate_hz) for interferer in interferers],
         overwrite=arguments.force,
         global_fields={"agon:simulation": truth},
     )
     print(f"Wrote {path}: {count} samples at {rate_hz:.9g} S/s ({count / rate_hz:.4g} s).")
     print(f"{description}.")
     for each in sorted(interferers, key=lambda each: each.start):
-        print(
-            f"  {each.name:<10} INR {each.inr_db:+5.1f} dB, "
-            f"samples {each.start} to {each.start + each.count}, "
-            f"{each.lower * rate_hz:+.0f} to {each.upper * rate_hz:+.0f} Hz"
-        )
+        print(line_for(each, rate_hz))
+
+
+def line_for(each: Interferer, rate_hz: float) -> str:
+    return (
+        f"  {each.name:<10} INR {each.inr_db:+5.1f} dB, "
+        f"samples {each.start} to {each.start + each.count}, "
+        f"{each.lower * rate_hz:+.0f} to {each.upper * rate_hz:+.0f} Hz"
+    )
 
 
 def _carrier(arguments: argparse.Namespace) -> Carrier:
@@ -194,7 +201,7 @@ def _check_nuisances(names: Collection[str], link: Link) -> None:
         raise ValueError("there is no room for a neighbour; lower --symbol-rate or --rolloff")
 
 
-def _spans(requests: Collection[Request], count: int, snapshot_samples: int) -> list[range]:
+def spans_of(requests: Collection[Request], count: int, snapshot_samples: int) -> list[range]:
     """Those with no place of their own get every other one of equal slots, a clean one first."""
     slot = count // (2 * sum(request.span is None for request in requests) + 1)
     slot = slot // snapshot_samples * snapshot_samples or slot
@@ -209,7 +216,7 @@ def _spans(requests: Collection[Request], count: int, snapshot_samples: int) -> 
     return [request.span or next(free) for request in requests]
 
 
-def _annotation(interferer: Interferer, rate_hz: float) -> dict[str, Any]:
+def annotation_of(interferer: Interferer, rate_hz: float) -> dict[str, Any]:
     return {
         "core:sample_start": interferer.start,
         "core:sample_count": interferer.count,
@@ -222,7 +229,7 @@ def _annotation(interferer: Interferer, rate_hz: float) -> dict[str, Any]:
     }
 
 
-def _request(text: str) -> Request:
+def request_from(text: str) -> Request:
     fields = text.split(":")
     if len(fields) not in (2, 4):
         raise argparse.ArgumentTypeError(

@@ -19,7 +19,8 @@ void bind_monitor(py::module_& m)
                            int snapshot_symbols,
                            std::optional<double> offset_hz,
                            std::optional<double> symbol_rate_hz,
-                           int threads) {
+                           int threads,
+                           bool accept_uncancellable) {
                    return std::make_unique<Monitor>(MonitorSettings{ { { sample_rate_hz, {}, 0 },
                                                                        model_path,
                                                                        profile_path,
@@ -28,7 +29,8 @@ void bind_monitor(py::module_& m)
                                                                        snapshot_symbols },
                                                                      offset_hz,
                                                                      symbol_rate_hz,
-                                                                     threads });
+                                                                     threads,
+                                                                     accept_uncancellable });
                }),
                py::arg("sample_rate_hz"),
                py::arg("model_path"),
@@ -39,7 +41,21 @@ void bind_monitor(py::module_& m)
                py::arg("snapshot_symbols") = defaults.snapshot_symbols,
                py::arg("offset_hz") = py::none(),
                py::arg("symbol_rate_hz") = py::none(),
-               py::arg("threads") = defaults.threads);
+               py::arg("threads") = defaults.threads,
+               py::arg("accept_uncancellable") = false);
+    engine.def("study",
+               &Monitor::study,
+               py::arg("most_snapshots"),
+               py::arg("fixed_gain") = false,
+               "Keeps each carrier's snapshots from now on, for learned().");
+    engine.def(
+        "learned",
+        [](const Monitor& self, uint64_t first_sample) {
+            const Monitor::Learned learned = self.learned(first_sample);
+            return py::make_tuple(learned.profile.to_json(), learned.numbers, learned.left_out);
+        },
+        py::arg("first_sample") = 0,
+        "The profile's text, the numbers of its carriers, and why others are not in it.");
     def_stream_engine(engine);
     def_view(engine);
 }
