@@ -6,7 +6,7 @@
 
 namespace gr::agon {
 
-/// Detects interference under the strongest carrier. IQ and its tags pass through unchanged, and
+/// Detects interference under every carrier. IQ and its tags pass through unchanged, and
 /// gain the tags of `reporter`. The output may be left unconnected.
 ///
 /// rx_time, rx_rate and rx_freq tags give records their time and frequency, and reveal gaps.

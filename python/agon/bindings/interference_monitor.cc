@@ -11,7 +11,7 @@ void bind_interference_monitor(py::module_& m)
     py::class_<interference_monitor, gr::block, gr::basic_block, interference_monitor::sptr> block(
         m,
         "interference_monitor",
-        "Detects interference under the strongest carrier. IQ passes through unchanged; records "
+        "Detects interference under every carrier. IQ passes through unchanged; records "
         "come as agon_* tags, and on the message outputs `results` and `events`.");
     block.def(init_with_paths(&interference_monitor::make),
               py::arg("samp_rate"),

@@ -79,6 +79,6 @@ def run(arguments: argparse.Namespace) -> None:
     if own.after <= own.before:
         print(f"It is no better on your records: keep using `{arguments.model}`.")
     elif simulated.before - simulated.after > _HARMLESS_LOSS * simulated.records:
-        print("It is better on your records, but worse on others: check the annotations.")
+        print("It is better on your records and worse on others: keep it to this station.")
     else:
         print(f"It is better: use --model {arguments.output}, at this station only.")
