@@ -238,7 +238,8 @@ def test_the_summary_tells_how_weak_an_interferer_could_be_seen(has_profile):
     [
         ('"format_version": 1', '"format_version": 2', "format version 2"),
         ('"matched"', '"other"', "other statistics"),
-        ('"spectrogram"', '"iq"', "smoothed PWVD"),
+        ('"spectrogram"', '"other"', "smoothed PWVD"),
+        ('"spectrogram"', '"iq"', "128 columns"),
     ],
 )
 def test_a_model_that_does_not_fit_is_refused(tmp_path, old, new, cause):

@@ -75,10 +75,9 @@ def test_a_fade_and_a_gain_step_are_no_event(trial, agc):
 
     receiver = Receiver(agc=agc, gain_course=at((14.3, 0), (14.3001, 10)))
     fade = at((3, 0), (6, -2), (10.5, -2), (10.5001, 0))
-    steady = [replace(each, modulations=each.modulations[:1]) for each in trial.occupants]
     count = 20 * trial.slowest
     records = trial.detect(
-        transponder.simulate_transponder(steady, (), count, trial.rng, receiver, fade)
+        transponder.simulate_transponder(trial.occupants, (), count, trial.rng, receiver, fade)
     )
     assert of_type(records, "event") == []
     assert records[-1]["samples_judged"] > 0.8 * records[-1]["samples_in"]

@@ -49,7 +49,7 @@ def write_all(
     path: Path, recording: Recording, summary: Record, snapshot_symbols: int
 ) -> list[str]:
     """One recording for each carrier that locked. Returns what to tell the user."""
-    lines = []
+    lines: list[str] = []
     for carrier in (each for each in summary["carriers"] if each["modulation"]):
         own = with_sigmf_suffix(path, META_SUFFIX)
         if lines:

@@ -35,7 +35,8 @@ class Search(NamedTuple):
 
 def search_under(recording: Recording, carrier: Record, snapshot_symbols: int) -> Search:
     """``carrier`` is one of a summary's. Only the first snapshots of the recording are read."""
-    total, count = np.zeros(1), 0
+    total: np.ndarray = np.zeros(1)
+    count = 0
     for snapshot in islice(snapshots_of(recording, carrier, snapshot_symbols), _MOST_SNAPSHOTS):
         if snapshot.locked and not snapshot.seam:
             total, count = total + _beats(snapshot.residual, snapshot.rolloff), count + 1

@@ -2,6 +2,7 @@
 """`agon simulate --benchmark transponder`: five carriers, annotated with what is under them."""
 
 import argparse
+from typing import Any
 
 import numpy as np
 
@@ -92,7 +93,7 @@ def run(arguments: argparse.Namespace) -> None:
                 print(line_for(interferer, SAMPLE_RATE_HZ))
 
 
-def _truth(occupant: Occupant) -> dict[str, str | float]:
+def _truth(occupant: Occupant) -> dict[str, Any]:
     return {
         "modulation": "/".join(occupant.modulations),
         "symbol_rate": occupant.carrier.symbol_rate * SAMPLE_RATE_HZ,

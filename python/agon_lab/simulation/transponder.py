@@ -45,7 +45,7 @@ class Occupant:
 def draw_transponder(rng: np.random.Generator) -> list[Occupant]:
     """The strongest carrier first, as the detector numbers them."""
     rolloffs = rng.choice([0.05, 0.1, 0.15, 0.2], CARRIERS)
-    rates = np.zeros(CARRIERS)
+    rates: np.ndarray = np.zeros(CARRIERS)
     while rates.min() < 2.03e6 / SAMPLE_RATE_HZ or rates.max() > 9.9e6 / SAMPLE_RATE_HZ:
         rates = rng.uniform(2, 10, CARRIERS)
         rates *= WIDTH / (rates * (1 + rolloffs)).sum()
@@ -102,8 +102,8 @@ def _frames(occupant: Occupant, rng: np.random.Generator) -> Iterator[Samples]:
         name = str(rng.choice(occupant.modulations))
         payload = symbols(name, _FRAME_BITS // _BITS_A_SYMBOL[name])
         if occupant.carrier.pilots:
-            places = np.arange(PILOT_SPACING_SYMBOLS, len(payload), PILOT_SPACING_SYMBOLS)
-            places = places.repeat(PILOT_SYMBOLS)
+            blocks = np.arange(PILOT_SPACING_SYMBOLS, len(payload), PILOT_SPACING_SYMBOLS)
+            places = blocks.repeat(PILOT_SYMBOLS)
             payload = np.insert(payload, places, symbols("QPSK", len(places)))
         # π/2-BPSK, on the diagonals.
         header = symbols("BPSK", HEADER_SYMBOLS) * waveforms.turn(
