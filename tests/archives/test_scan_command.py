@@ -13,6 +13,8 @@ import pytest
 
 from agon_cli.main import main
 from agon_dsp.recordings import write_sigmf
+from agon_lab.simulation.link import Link, simulate
+from agon_lab.simulation.transmitter import Carrier
 from simulated_links import RATE_HZ, SNAPSHOT, capture, noise, of_type
 from waiting import wait_until
 
@@ -176,6 +178,22 @@ def test_a_jammer_that_outlasts_the_overlap_is_one_event(scheduler, tmp_path):
     assert len(expected[0]) == 1
     assert scan(path, *PIECES, *scheduler, "--jsonl", tmp_path / "out") == 0
     assert findings(records_in(tmp_path / "out")) == expected
+
+
+def test_a_carrier_that_comes_on_late_leaves_the_totals_right(scheduler, tmp_path):
+    """The recording is cut, since its start shows one carrier."""
+    samples = capture(BURSTS, 3 * CUT + 999)[: 2 * CUT].copy()
+    late = slice(30 * SNAPSHOT, len(samples))
+    link = Link(Carrier(symbol_rate=0.1, center=0.38), cnr_db=40)
+    chunks = simulate(link, [], late.stop - late.start, np.random.default_rng(3))
+    neighbour = np.concatenate(list(chunks))
+    samples[late] += 0.4 * np.std(samples) / np.std(neighbour) * neighbour
+    path = write_sigmf(tmp_path / "two", [samples], RATE_HZ)
+    expected = detected(path, tmp_path)
+    assert scan(path, *PIECES, *scheduler, "--jsonl", tmp_path / "out") == 0
+    records = records_in(tmp_path / "out")
+    assert len(records[-1]["carriers"]) == 2
+    assert findings(records) == expected
 
 
 def test_lrfhss_events_keep_their_labels_across_cuts(scheduler, tmp_path):

@@ -41,7 +41,9 @@ def steps(job: Job, piece_samples: int) -> Generator[list[Task], list[Any], list
         pieces = yield [
             Task(examine, (start, stop, overlap), stop - start) for start, stop in pairwise(cuts)
         ]
-        kept = _cuts_that_hold(cuts, pieces)
+        # A second carrier may come on late, and pieces would not number the two alike.
+        has_several = any(piece["several"] for piece in pieces)
+        kept = [job.start, job.stop] if has_several else _cuts_that_hold(cuts, pieces)
         if kept == cuts:
             return joined(pieces)
         cuts = kept
