@@ -3,6 +3,7 @@
 
 #include "dsp/acquisition.h"
 #include "dsp/numeric.h"
+#include "dsp/profile_file.h"
 #include "dsp/text.h"
 
 #include <nlohmann/json.hpp>
@@ -15,8 +16,6 @@ namespace agon {
 namespace {
 
 using Json = nlohmann::ordered_json;
-constexpr const char* format_name = "agon-profile";
-constexpr size_t most_bytes = 1 << 20;
 
 double number(const Json& object, const char* key, double lowest, double highest)
 {
@@ -81,7 +80,7 @@ Profile parse_carrier(const Json& json, const Json& carrier)
 
 BandProfile parse(const Json& json)
 {
-    if (!json.is_object() || json.value("format", "") != format_name)
+    if (!json.is_object() || json.value("format", "") != profile_format_name)
         throw std::invalid_argument("it was not written by `agon calibrate`");
     const int version = number(json, "format_version", 0, 1e6);
     if (version != 1 && version != 2)
@@ -197,7 +196,7 @@ std::string BandProfile::to_json() const
     const Profile& first = carriers.at(0);
     // Version 1 wherever it will do, so that earlier releases open the file.
     const int version = carriers.size() > 1 || first.crowded ? 2 : 1;
-    Json json = { { "format", format_name },
+    Json json = { { "format", profile_format_name },
                   { "format_version", version },
                   { "sample_rate", first.sample_rate_hz },
                   { "snapshot_symbols", std::lround(first.snapshot_length / samples_per_symbol) },
@@ -218,11 +217,11 @@ BandProfile BandProfile::load(const std::string& path)
     std::ifstream file(path, std::ios::binary);
     if (!file || std::filesystem::is_directory(path))
         throw std::invalid_argument(text("cannot open the profile ", path));
-    std::string content(most_bytes, 0);
-    content.resize(file.read(content.data(), most_bytes).gcount());
+    std::string content(most_profile_bytes, 0);
+    content.resize(file.read(content.data(), most_profile_bytes).gcount());
     std::string cause = "it is over 1 MiB";
     try {
-        if (content.size() < most_bytes)
+        if (content.size() < most_profile_bytes)
             return parse(Json::parse(content));
     } catch (const Json::parse_error& error) {
         cause = text("it is not UTF-8 JSON (at byte ", error.byte, ")");
@@ -234,19 +233,6 @@ BandProfile BandProfile::load(const std::string& path)
     throw std::invalid_argument(text(path, " is not a usable profile: ", cause));
 }
 
-void BandProfile::save(const std::string& path) const
-{
-    const std::string partial = path + ".partial";
-    std::ofstream file(partial);
-    file << to_json();
-    file.close();
-    std::error_code failure;
-    if (file)
-        std::filesystem::rename(partial, path, failure);
-    if (!file || failure) {
-        std::filesystem::remove(partial, failure);
-        throw std::runtime_error(text("cannot write the profile ", path));
-    }
-}
+void BandProfile::save(const std::string& path) const { write_profile_file(path, to_json()); }
 
 } // namespace agon

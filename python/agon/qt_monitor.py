@@ -40,11 +40,8 @@ class qt_monitor(gr.hier_block2):
         fewest, most = _native.FEWEST_PROFILE_SNAPSHOTS, _native.MOST_PROFILE_SNAPSHOTS
         if not fewest <= calibration_snapshots <= most:
             raise ValueError(f"a profile takes from {fewest} to {most} snapshots")
-        if os.path.exists(profile_path):
-            try:
-                _native.Profile.load(os.fspath(profile_path))
-            except (RuntimeError, ValueError) as error:
-                raise ValueError(f"Calibrate would overwrite {profile_path}: {error}") from error
+        if not _native.profile_may_replace(os.fsencode(profile_path)):
+            raise ValueError(f"Calibrate would overwrite {profile_path}, which is not a profile")
 
         # Detection must work where Qt is not installed.
         from PyQt5.QtWidgets import QApplication

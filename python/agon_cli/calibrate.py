@@ -19,7 +19,6 @@ from .detect_report import Record, unjudged_lines
 from .options import add_carrier_arguments, add_recording_arguments, recording_from
 
 _CHUNK_SAMPLES = 1 << 20
-_LARGEST_PROFILE_BYTES = 1 << 20
 _GAIN_BY_SNAPSHOTS = {
     64: "let thresholds hold the false alarm rate, instead of erring towards quiet",
     200: "give full sensitivity in each snapshot",
@@ -175,19 +174,8 @@ class _Study:
 def _check_replaceable(path: Path) -> None:
     if not path.resolve().parent.is_dir():
         raise ValueError(f"{path}: its folder does not exist")
-    if path.exists() and not _is_profile(path):
+    if not _native.profile_may_replace(bytes(path)):
         raise ValueError(f"{path} exists and is not a profile, so it will not be replaced")
-
-
-def _is_profile(path: Path) -> bool:
-    """Of any version: one that this release cannot load is the likeliest to need replacing."""
-    if not path.is_file() or path.stat().st_size > _LARGEST_PROFILE_BYTES:
-        return False
-    try:
-        document = json.loads(path.read_bytes())
-    except ValueError:
-        return False
-    return isinstance(document, dict) and document.get("format") == "agon-profile"
 
 
 def _check_one_tuning(recording: Recording) -> None:

@@ -147,12 +147,23 @@ def test_noise_is_never_called_clean():
 
 def test_a_calibrate_message_learns_a_profile_and_saves_it(tmp_path):
     path = tmp_path / "station.json"
+    path.write_text('{"format": "agon-profile", "format_version": 99}')
     message = {"command": "calibrate", "snapshots": 8, "path": str(path), "fixed_gain": True}
     result = run_monitor(clean(12), control=[message])
     (done,) = [record for record in result.events if record.get("notice") == "calibrated"]
     assert done["sample_start"] == pytest.approx(7 * SNAPSHOT, abs=5)
     assert json.loads(path.read_text())["fixed_gain"] is True
     assert run_monitor(clean(12), profile=path).block.summary()["carriers"][0]["profile_applied"]
+
+
+@pytest.mark.parametrize("content", [noise(100).tobytes(), b'{"global": {}}', b'["format"]'])
+def test_a_calibrate_message_replaces_no_other_file(content, tmp_path):
+    (path := tmp_path / "kept").write_bytes(content)
+    message = {"command": "calibrate", "snapshots": 8, "path": str(path)}
+    result = run_monitor(clean(12), control=[message])
+    (failed,) = [record for record in result.events if record.get("notice") == "calibration_failed"]
+    assert "is not a profile" in failed["message"]
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [content]
 
 
 def test_malformed_control_messages_change_nothing(capfd):

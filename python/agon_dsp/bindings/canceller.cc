@@ -2,6 +2,7 @@
 #include "arrays.h"
 #include "dsp/calibration.h"
 #include "dsp/features.h"
+#include "dsp/profile_file.h"
 
 using namespace agon;
 
@@ -101,6 +102,10 @@ void bind_canceller(py::module_& m)
     m.attr("FEWEST_PROFILE_SNAPSHOTS") = Calibration::fewest_snapshots;
     m.attr("MOST_PROFILE_SNAPSHOTS") = Calibration::most_snapshots;
 
+    m.def("profile_may_replace",
+          &profile_may_replace,
+          py::arg("path"),
+          "Whether the file is new, empty or an earlier profile.");
     py::class_<Profile, std::shared_ptr<Profile>>(
         m, "Profile", "What a station's carrier looks like when clean.")
         .def_static("load", &Profile::load, py::arg("path"))
