@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A quick look for a recording's carriers, whatever the recording's size."""
 
-from bisect import bisect_right
 from collections import Counter
 from typing import Any
 
@@ -53,8 +52,7 @@ def band_summary(recording: Recording, position: int, **carrier_choice: Any) -> 
     """
     from gnuradio import agon
 
-    starts = [segment.sample_start for segment in recording.segments]
-    segment = recording.segments[bisect_right(starts, position) - 1]
+    segment = recording.segment_at(position)
     retunes = (
         each.sample_start
         for each in recording.segments

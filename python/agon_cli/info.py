@@ -8,7 +8,6 @@ from itertools import pairwise
 
 from agon_dsp.recordings import Recording
 from agon_dsp.recordings.sigmf_metadata import format_time
-from agon_dsp.recordings.timeline import EARLIEST_DATE_S
 
 from . import options
 from .carrier_probe import band_summary, locked_snapshots, searched_samples
@@ -42,7 +41,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _facts(recording: Recording) -> Record:
     segments, time = recording.segments, recording.segments[0].time
-    is_dated = time is not None and time.whole_s >= EARLIEST_DATE_S
     return {
         "format": recording.format,
         "datatype": recording.dataset.sample_format.name,
@@ -51,7 +49,9 @@ def _facts(recording: Recording) -> Record:
         "sample_rate": recording.sample_rate_hz,
         "sample_count": recording.sample_count,
         "center_frequency": recording.center_hz,
-        "time": format_time(sum(map(Fraction, time), Fraction())) if time and is_dated else None,
+        "time": format_time(sum(map(Fraction, time), Fraction()))
+        if time and time.is_date
+        else None,
         "samples_lost": sum(segment.samples_lost for segment in segments),
         "retunes": sum(
             (one.center_hz, one.sample_rate_hz) != (other.center_hz, other.sample_rate_hz)

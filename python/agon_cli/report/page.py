@@ -122,7 +122,7 @@ def _settings(
             + (", then retuned" if len(centers_hz) > 1 else ""),
             "LNB oscillator": recording.lnb_lo_hz and _hertz(recording.lnb_lo_hz),
             "Spectrum": "inverted" if recording.invert else None,
-            "Start": time and f"{np.datetime64(time.whole_s, 's')}Z",
+            "Start": f"{np.datetime64(time.whole_s, 's')}Z" if time and time.is_date else None,
             "Samples read": f"{recording.sample_count} from {recording.start}",
         },
         "Detection": {

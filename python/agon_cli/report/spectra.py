@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Spectra of excerpts of a recording, as received and with the carrier cancelled."""
 
-from bisect import bisect_right
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,10 +32,7 @@ class Spectrum(NamedTuple):
 
 def segment_at(recording: Recording, position: int) -> Segment:
     """The tuning at a place in the file."""
-    later = bisect_right(
-        recording.segments, position - recording.start, key=lambda each: each.sample_start
-    )
-    return recording.segments[later - 1]
+    return recording.segment_at(position - recording.start)
 
 
 def received(

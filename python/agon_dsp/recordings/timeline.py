@@ -22,6 +22,10 @@ class Timestamp(NamedTuple):
     whole_s: int
     fraction_s: float
 
+    @property
+    def is_date(self) -> bool:
+        return self.whole_s >= EARLIEST_DATE_S
+
     @classmethod
     def from_seconds(cls, seconds: Fraction) -> "Timestamp":
         whole_s, fraction_s = divmod(seconds, 1)
