@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from agon_lab.lrfhss.recipes import DEFAULT_BACKBONE, RECIPES
-from agon_lab.training.command import add_common_arguments, check_output
+from agon_lab.training.command import add_common_arguments, training_run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,22 +39,23 @@ def add_backbone_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    output, seed = arguments.output, arguments.seed
-    check_output(output, arguments.force)
-    if seed < 0:
-        raise ValueError("the seed must be 0 or more")
     if arguments.shots and arguments.method != "paper":
         raise ValueError("--shots is for --method paper")
+    with training_run(arguments) as work_folder:
+        _train(arguments, work_folder)
+
+
+def _train(arguments: argparse.Namespace, work_folder: Path) -> None:
     from agon_lab.lrfhss.examples import Store
     from agon_lab.lrfhss.methods import PAPER, PaperExperiment, train_ours, weakest_inr_db
     from agon_lab.lrfhss.model_files import save_model
     from agon_lab.training.trainer import print_to_stderr
 
     recipe, backbone = replace(RECIPES[arguments.recipe], most_shots=arguments.shots), None
-    store = Store(arguments.work or output.with_suffix(".training"), seed, print_to_stderr)
+    output, seed = arguments.output, arguments.seed
+    store = Store(work_folder, seed, print_to_stderr)
     made_by = {"method": arguments.method, "seed": seed, **asdict(recipe)}
     repeats = recipe.single_validation_repeats
-    output.parent.mkdir(parents=True, exist_ok=True)
     if arguments.method == "paper":
         experiment = PaperExperiment(recipe, store, arguments.backbone)
         backbone, made_by["backbone"] = experiment.backbone, Path(arguments.backbone).name
@@ -64,4 +65,3 @@ def run(arguments: argparse.Namespace) -> None:
         trained = train_ours(recipe, store, seed, uses_compounds=arguments.method == "ours")
         singles = store.split("validation", range(repeats), [1], paper=False)
     save_model(*trained, output, made_by, backbone, weakest_inr_db(trained, singles))
-    print(f"Wrote {output}. {store.folder} is only needed to resume, and can be deleted.")

@@ -24,7 +24,7 @@ Examples = dict[str, np.ndarray]
 """The front end's tensors; `labels` [n, 7]; `inr_db` [n]; and for ours, `marks` [n, T, 7]."""
 
 Truth = Mapping[str, Sequence[Box]]
-UNSURE = -1  # a label that is too brief to learn from, or that nobody vouches for
+UNSURE = -1  # a label that is too brief to learn from
 
 # The instances of our front end, in its order, and those that should carry each label's evidence.
 DOMAINS = {"image": 48, "spectrum": 24, "series": 32, "lines": 12, "hops": 64}

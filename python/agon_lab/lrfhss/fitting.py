@@ -15,6 +15,7 @@ from agon_lab.lrfhss.examples import UNSURE, Examples, is_exact
 from agon_lab.lrfhss.network.fusion import InstanceFusion
 from agon_lab.training.checkpoint import RunCheckpoint
 from agon_lab.training.schedule import Schedule
+from agon_lab.training.trainer import has_bfloat16, training_device
 
 _CANDIDATE_THRESHOLDS = np.linspace(0, 1, 101)
 _PLATEAU_EPOCHS = 3
@@ -55,27 +56,22 @@ def best_thresholds(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray
     return np.array([each[len(each) // 2] for each in ties])
 
 
-def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def half_precision() -> torch.autocast:
-    """bfloat16, where the processor has it."""
-    is_quick = torch.cuda.is_available() or torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device().type, torch.bfloat16, enabled=is_quick)
+    device = training_device()
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
 
 def batches(examples: Examples, order: np.ndarray, size: int) -> Iterator[dict[str, Tensor]]:
     for rows in np.array_split(order, math.ceil(len(order) / size)):
         yield {
-            name: torch.from_numpy(each[rows]).to(device()).float()
+            name: torch.from_numpy(each[rows]).to(training_device()).float()
             for name, each in examples.items()
         }
 
 
 @torch.no_grad()
 def logits_of(network: InstanceFusion, examples: Examples) -> Tensor:
-    network.to(device()).eval()
+    network.to(training_device()).eval()
     order = np.arange(len(examples["labels"]))
     with half_precision():
         return (
@@ -113,7 +109,7 @@ def fit(
     checkpoint: RunCheckpoint | None = None,
 ) -> np.ndarray:
     """Trains in place, and returns the thresholds. Only a plan that anneals can resume."""
-    network.to(device())
+    network.to(training_device())
     count = len(examples["labels"])
     steps_an_epoch = math.ceil(count / plan.batch_size)
     optimiser = (torch.optim.AdamW if plan.anneals else torch.optim.Adam)(

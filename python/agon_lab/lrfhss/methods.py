@@ -11,12 +11,13 @@ import torch
 
 from agon_lab.evaluation.sensitivity import inr_for_nine_in_ten
 from agon_lab.lrfhss.examples import Examples, Store, join
-from agon_lab.lrfhss.fitting import Plan, batches, device, fit, half_precision, predict
+from agon_lab.lrfhss.fitting import Plan, batches, fit, half_precision, predict
 from agon_lab.lrfhss.network.fusion import InstanceFusion
 from agon_lab.lrfhss.network.ours import make_ours
 from agon_lab.lrfhss.network.paper import BASELINES, Backbone, make_paper
 from agon_lab.lrfhss.recipes import Recipe
 from agon_lab.training.checkpoint import RunCheckpoint
+from agon_lab.training.trainer import training_device
 
 Trained = tuple[InstanceFusion, np.ndarray]  # with its thresholds
 
@@ -119,7 +120,7 @@ class PaperExperiment:
 
     @torch.no_grad()
     def _encode(self, images: np.ndarray) -> np.ndarray:
-        backbone = self.backbone.to(device())
+        backbone = self.backbone.to(training_device())
         parts = batches({"image": images}, np.arange(len(images)), 4)
         with half_precision():
             patches = [backbone(part["image"]).half().cpu().numpy() for part in parts]

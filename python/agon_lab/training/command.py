@@ -2,7 +2,8 @@
 """The training commands, shared by `agon train` and `python -m agon_lab`."""
 
 import argparse
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -46,22 +47,29 @@ def check_output(output: Path, force: bool) -> None:
             raise ValueError(f"{path} exists; choose another --output, or replace it with --force")
 
 
+@contextmanager
+def training_run(arguments: argparse.Namespace) -> Iterator[Path]:
+    """Checks the common arguments, gives the work folder, and says what was written."""
+    output = arguments.output
+    check_output(output, arguments.force)
+    if arguments.seed < 0:
+        raise ValueError("the seed must be 0 or more")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    work_folder = arguments.work or output.with_suffix(".training")
+    yield work_folder
+    print(f"Wrote {output}. {work_folder} is only needed to resume, and can be deleted.")
+
+
 def run_training(
     arguments: argparse.Namespace,
     recipes: Mapping[str, Any],
     train: Callable[[Any, Path, Path], None],
 ) -> None:
     """`train` takes the seeded recipe, the model's path and the work folder."""
-    output = arguments.output
-    check_output(output, arguments.force)
-    if arguments.seed < 0:
-        raise ValueError("the seed must be 0 or more")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    recipe = recipes[arguments.recipe]
-    recipe = replace(recipe, schedule=replace(recipe.schedule, seed=arguments.seed))
-    work_folder = arguments.work or output.with_suffix(".training")
-    train(recipe, output, work_folder)
-    print(f"Wrote {output}. {work_folder} is only needed to resume, and can be deleted.")
+    with training_run(arguments) as work_folder:
+        recipe = recipes[arguments.recipe]
+        recipe = replace(recipe, schedule=replace(recipe.schedule, seed=arguments.seed))
+        train(recipe, arguments.output, work_folder)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -125,7 +125,7 @@ def run_stage(
         progress(f"{stage.name} resumes after step {first_step}")
 
     generator = torch.Generator(device)
-    in_bfloat16 = schedule.bfloat16 and _has_bfloat16(device)
+    in_bfloat16 = schedule.bfloat16 and has_bfloat16(device)
     recent_losses: list[Tensor] = []
     start_s = time.monotonic()
     for step in range(first_step, stage.steps):
@@ -173,7 +173,7 @@ def _has_settled(stage: Stage, history: list[dict[str, float]]) -> bool:
     return len(totals) > 1 and totals[-1] > totals[-2] * (1 - stage.least_gain)
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: torch.device) -> bool:
     """In hardware: emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
