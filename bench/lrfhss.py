@@ -41,7 +41,13 @@ def write_records(path: Path, condition: str, count: int) -> Scene:
     return scenes[0]
 
 
-def seconds_a_record(path: Path, scene: Scene, model: str) -> float:
+def seconds_a_record(path: Path, scene: Scene, models: list[str]) -> list[float]:
+    """Each model's best of five, taken in turns so that all meet the same machine."""
+    turns = [[_run_once(path, scene, model) for model in models] for _ in range(5)]
+    return [min(times_s) for times_s in zip(*turns, strict=True)]
+
+
+def _run_once(path: Path, scene: Scene, model: str) -> float:
     """CPU time of the whole flowgraph, file reading included and start-up apart."""
     source = agon.recording_source(str(path))
     recognizer = agon.lrfhss_recognizer(
@@ -66,10 +72,10 @@ def main() -> None:
         save_model(make_paper(backbone.width), np.ones(len(LABELS)), paper, {}, backbone)
         for case in CASES:
             scene = write_records(recording, case, 32 if case == CASES[0] else 8)
-            ours_s = seconds_a_record(recording, scene, "lrfhss")
+            models = ["lrfhss", str(paper)] if case == CASES[0] else ["lrfhss"]
+            ours_s, *others_s = seconds_a_record(recording, scene, models)
             print(f"{case}: {1e3 * ours_s:.1f} ms a record, {RECORD_S / ours_s:.0f} × real time")
-            if case == CASES[0]:
-                paper_s = seconds_a_record(recording, scene, str(paper))
+            for paper_s in others_s:
                 print(f"  the paper's: {1e3 * paper_s:.1f} ms, {paper_s / ours_s:.1f} × as long")
 
 

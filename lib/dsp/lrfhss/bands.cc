@@ -19,7 +19,8 @@ float mean_of(const std::vector<float>& values)
 }
 
 //! The power of each cell in each tile, with tones clipped, over the channel's floor.
-std::vector<std::vector<float>> tile_powers(const NarrowMap& map, const Channel& channel)
+AGON_WIDE_LOOPS std::vector<std::vector<float>> tile_powers(const NarrowMap& map,
+                                                            const Channel& channel)
 {
     std::vector<std::vector<float>> powers(grid_cells);
     std::vector<float> sums(map.power.columns);

@@ -26,7 +26,9 @@ Tensor tensor_of(const char* name, const Map& map)
 }
 
 //! What comes and goes in each pixel, then the level that stays, then the two sweep images.
-Tensor image_of(const WideMap& map, const SweepSearch& fast, const SweepSearch& slow)
+AGON_WIDE_LOOPS Tensor image_of(const WideMap& map,
+                                const SweepSearch& fast,
+                                const SweepSearch& slow)
 {
     constexpr size_t pixel_rows = wide_rows / image_rows, pixels = image_rows * image_columns;
     std::vector<float> values(2 * pixels);

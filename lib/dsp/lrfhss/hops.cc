@@ -19,47 +19,58 @@ struct Comb {
     long bin;
     float spacing = closest_teeth_bins, score = 0;
 
-    long tooth(long index) const { return bin + std::lround(index * spacing); }
+    long tooth(long index) const { return bin + nearest(index * spacing); }
 };
 
-float peak_near(const float* contrast, long bin)
-{
-    return std::max({ contrast[bin - 1], contrast[bin], contrast[bin + 1] });
-}
+//! One column's mean contrast, and for each bin the highest of it and its two neighbours.
+struct Column {
+    std::vector<float> at, near;
+};
 
 //! A pair counts only as much as its weaker tooth, which favours the true centre; outer pairs
 //! count less, which favours the true spacing over its half.
-float score_of(const float* contrast, const Comb& comb)
+float score_of(const Column& contrast, const Comb& comb)
 {
-    float score = contrast[comb.bin];
+    float score = contrast.at[comb.bin];
     for (long index = 1; index <= 3; ++index)
-        score += (2.2f - 0.2f * index) * std::min(peak_near(contrast, comb.tooth(-index)),
-                                                  peak_near(contrast, comb.tooth(index)));
+        score += (2.2f - 0.2f * index) *
+                 std::min(contrast.near[comb.tooth(-index)], contrast.near[comb.tooth(index)]);
     return score;
 }
 
-//! The best comb around one of the peaks, whose first tooth is another.
-Comb comb_around(const float* contrast, const std::vector<long>& peaks, long bin)
+//! Tries the combs around `best.bin` whose first teeth are about `distance` away.
+void try_spacing(const Column& contrast, long distance, Comb& best)
 {
-    Comb best{ bin };
-    for (auto other = std::lower_bound(peaks.begin(), peaks.end(), bin - widest_teeth_bins);
-         other != peaks.end() && *other <= bin + widest_teeth_bins;
-         ++other) {
-        const long distance = std::abs(*other - bin);
-        if (distance < closest_teeth_bins ||
-            peak_near(contrast, 2 * bin - *other) < lowest_peak / 2)
-            continue;
-        for (const float fraction : { 0.0f, -0.6f, 0.6f }) {
-            Comb comb{ bin, distance + fraction };
-            if ((comb.score = score_of(contrast, comb)) > best.score)
-                best = comb;
-        }
+    for (const float fraction : { 0.0f, -0.6f, 0.6f }) {
+        Comb comb{ best.bin, distance + fraction };
+        if ((comb.score = score_of(contrast, comb)) > best.score)
+            best = comb;
     }
-    return best;
+}
+
+//! The best comb around each peak, of those whose first tooth is another peak.
+std::vector<Comb> combs_around(const Column& contrast, const std::vector<long>& peaks)
+{
+    std::vector<Comb> combs;
+    for (const long bin : peaks)
+        combs.push_back({ bin });
+    for (size_t low = 0; low < peaks.size(); ++low)
+        for (size_t high = low + 1; high < peaks.size(); ++high) {
+            const long distance = peaks[high] - peaks[low];
+            if (distance > widest_teeth_bins)
+                break;
+            if (distance < closest_teeth_bins)
+                continue;
+            if (contrast.near[peaks[low] - distance] >= lowest_peak / 2)
+                try_spacing(contrast, distance, combs[low]);
+            if (contrast.near[peaks[high] + distance] >= lowest_peak / 2)
+                try_spacing(contrast, distance, combs[high]);
+        }
+    return combs;
 }
 
 void describe(const NarrowMap& map,
-              const float* contrast,
+              const Column& contrast,
               long row,
               const Comb& comb,
               double bandwidth_hz,
@@ -77,7 +88,7 @@ void describe(const NarrowMap& map,
     *out++ = 1; // the record reaches this far
     *out++ = std::log(center) / 4;
     *out++ = std::log(center * map.floor_ratio[bin]) / 4;
-    *out++ = std::asinh(contrast[bin]);
+    *out++ = std::asinh(contrast.at[bin]);
     *out++ = std::asinh(comb.score / 3);
     *out++ = comb.spacing / widest_teeth_bins;
     *out++ = std::abs(map.frequency_hz(bin)) / bandwidth_hz;
@@ -90,7 +101,7 @@ void describe(const NarrowMap& map,
         for (long index = 1; index <= teeth_a_side; ++index) {
             const long tooth = comb.tooth(side * index);
             *out++ = relative(power(tooth - 1, tooth + 1));
-            *out++ = std::asinh(peak_near(contrast, tooth));
+            *out++ = std::asinh(contrast.near[tooth]);
         }
     }
     // The tone, the hop under it and the first teeth, from 100 ms before to 100 ms after.
@@ -105,10 +116,10 @@ void describe(const NarrowMap& map,
 }
 
 //! How many teeth on each side are at least half as sharp as the first pair.
-long reach_of(const float* contrast, const Comb& comb)
+long reach_of(const Column& contrast, const Comb& comb)
 {
     const auto pair = [&](long index) {
-        return peak_near(contrast, comb.tooth(-index)) + peak_near(contrast, comb.tooth(index));
+        return contrast.near[comb.tooth(-index)] + contrast.near[comb.tooth(index)];
     };
     long reach = 1;
     while (reach < teeth_a_side && pair(reach + 1) > pair(1) / 2)
@@ -123,27 +134,29 @@ Map describe_hops(const NarrowMap& map, double bandwidth_hz, std::vector<Box>& b
     Map features(hop_count, hop_features);
     const size_t first_box = boxes.size();
     boxes.resize(first_box + hop_count, Box{});
-    std::vector<float> mean(map.contrast.columns);
-    const float* contrast = mean.data();
+    Column contrast{ std::vector<float>(map.contrast.columns),
+                     std::vector<float>(map.contrast.columns) };
+    std::vector<float>& mean = contrast.at;
     for (size_t column = 0; column < map.rows / column_rows; ++column) {
         const long row = column * column_rows;
         std::fill(mean.begin(), mean.end(), 0.0f);
         for (long each = row; each < row + column_rows; ++each)
-            volk_32f_x2_add_32f(mean.data(), contrast, map.contrast[each], mean.size());
-        volk_32f_s32f_multiply_32f(mean.data(), contrast, 1.0f / column_rows, mean.size());
+            volk_32f_x2_add_32f(mean.data(), mean.data(), map.contrast[each], mean.size());
+        volk_32f_s32f_multiply_32f(mean.data(), mean.data(), 1.0f / column_rows, mean.size());
+        volk_32f_x2_max_32f(&contrast.near[1], &mean[0], &mean[2], mean.size() - 2);
+        volk_32f_x2_max_32f(contrast.near.data(), contrast.near.data(), mean.data(), mean.size());
 
         std::vector<long> peaks;
-        long sharpest = map.first_bin;
         for (long bin = map.first_bin; bin < map.end_bin; ++bin)
-            if (contrast[bin] > lowest_peak && contrast[bin] == peak_near(contrast, bin)) {
+            if ((contrast.at[bin] > lowest_peak) & (contrast.at[bin] == contrast.near[bin]))
                 peaks.push_back(bin);
-                sharpest = contrast[bin] > contrast[sharpest] ? bin : sharpest;
-            }
-        const Comb tone = comb_around(contrast, peaks, sharpest);
+        Comb tone{ map.first_bin };
+        const std::vector<Comb> combs = combs_around(contrast, peaks);
+        for (const Comb& comb : combs)
+            tone = contrast.at[comb.bin] > contrast.at[tone.bin] ? comb : tone;
         Comb best = tone;
-        for (const long bin : peaks)
-            if (const Comb comb = comb_around(contrast, peaks, bin); comb.score > best.score)
-                best = comb;
+        for (const Comb& comb : combs)
+            best = comb.score > best.score ? comb : best;
 
         const auto add = [&](size_t index, const Comb& comb, long reach) {
             describe(map, contrast, row, comb, bandwidth_hz, features[index]);

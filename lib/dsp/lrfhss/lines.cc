@@ -27,12 +27,12 @@ struct Line {
 
     long bin_in(long segment) const
     {
-        return bin + std::lround(drift * ((segment + 0.5) / segments - 0.5));
+        return bin + nearest(drift * ((segment + 0.5) / segments - 0.5));
     }
 };
 
 //! Saturates, so that a weak line that lasts outscores a strong hop.
-Map segment_contrast(const NarrowMap& map, long count)
+AGON_WIDE_LOOPS Map segment_contrast(const NarrowMap& map, long count)
 {
     Map result(segments, map.contrast.columns);
     for (long segment = 0; segment < count; ++segment) {

@@ -14,7 +14,7 @@ constexpr long flank_bins = 6;
 
 long NarrowMap::bin_at(double frequency_hz) const
 {
-    return std::clamp(std::lround(center_bin + frequency_hz / bin_hz), first_bin, end_bin);
+    return std::clamp(nearest(center_bin + frequency_hz / bin_hz), first_bin, end_bin);
 }
 
 float NarrowMap::mean(const Map& map, long first_row, long row_count, long first, long last) const
@@ -52,7 +52,7 @@ NarrowMapper::NarrowMapper(const Channel& channel)
 {
 }
 
-NarrowMap NarrowMapper::map(const NoiseFloor& floor)
+AGON_WIDE_LOOPS NarrowMap NarrowMapper::map(const NoiseFloor& floor)
 {
     Map& power = d_stft.power();
     const long count = d_bins.size(), dc_bin = -d_bins[0];
@@ -70,7 +70,7 @@ NarrowMap NarrowMapper::map(const NoiseFloor& floor)
     const std::vector<float> ones(count, 1);
     for (long bin = map.first_bin; bin < map.end_bin; ++bin) {
         const float local =
-            floor.local[wide_cells / 2 + std::lround(map.frequency_hz(bin) / d_channel.cell_hz())];
+            floor.local[wide_cells / 2 + nearest(map.frequency_hz(bin) / d_channel.cell_hz())];
         d_floor_ratio[bin] = local > 0 ? local / floor.channel : 1;
         scale[bin] = 1 / (d_floor_ratio[bin] * floor.channel);
     }

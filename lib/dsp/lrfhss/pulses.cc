@@ -24,10 +24,10 @@ struct Train {
 
 size_t phase_of(size_t point, float cycles)
 {
-    return size_t(int(point * (cycles * phases / series_length))) % phases;
+    return unsigned(int(int(point) * (cycles * phases / series_length))) % unsigned(phases);
 }
 
-Train fold(std::vector<float> scores)
+AGON_WIDE_LOOPS Train fold(std::vector<float> scores)
 {
     const float count = scores.size();
     for (float& score : scores)
@@ -35,19 +35,22 @@ Train fold(std::vector<float> scores)
     const float mean = std::accumulate(scores.begin(), scores.end(), 0.0f) / count;
     Train best;
     for (float cycles = fewest_cycles; cycles < most_cycles; cycles += 1.0f / 16) {
-        std::array<float, phases> sums{}, counts{};
+        std::array<float, 2 * phases> sums{},
+            counts{}; // twice round, so that windows need not wrap
         for (size_t point = 0; point < scores.size(); ++point) {
             const size_t phase = phase_of(point, cycles);
             sums[phase] += scores[point] - mean;
             ++counts[phase];
         }
+        std::copy_n(sums.begin(), phases, sums.begin() + phases);
+        std::copy_n(counts.begin(), phases, counts.begin() + phases);
         for (size_t first = 0; first < phases; ++first) {
             float sum = 0, on = 0;
             for (size_t width = 1; width <= 7; ++width) {
-                sum += sums[(first + width - 1) % phases];
-                on += counts[(first + width - 1) % phases];
-                const float variance = on * (1 - on / count);
-                if (square(std::max(sum, 0.0f)) > square(best.score) * variance && variance > 0)
+                sum += sums[first + width - 1];
+                on += counts[first + width - 1];
+                const float variance = on * (1 - on * (1 / count));
+                if (sum * std::abs(sum) > square(best.score) * variance && variance > 0)
                     best = { sum / std::sqrt(variance), cycles, first, width };
             }
         }
@@ -57,7 +60,7 @@ Train fold(std::vector<float> scores)
 
 } // namespace
 
-PulseSearch search_pulses(const WideMap& map, std::optional<long> spike_cell)
+AGON_WIDE_LOOPS PulseSearch search_pulses(const WideMap& map, std::optional<long> spike_cell)
 {
     const size_t points = map.rows / rows_a_point, quarter = channel_cells / 4;
     const size_t sampled =

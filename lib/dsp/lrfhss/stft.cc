@@ -16,9 +16,9 @@ size_t quick_size(double size)
                 value /= prime;
         return value == 1;
     };
-    const size_t nearest = std::llround(size);
+    const size_t whole = std::llround(size);
     for (size_t distance = 0;; ++distance)
-        for (const size_t candidate : { nearest + distance, nearest - distance })
+        for (const size_t candidate : { whole + distance, whole - distance })
             if (is_quick(candidate))
                 return candidate;
 }
@@ -87,7 +87,7 @@ void Stft::push(const cfloat* samples, size_t count)
         d_pending.erase(d_pending.begin(), d_pending.begin() + (start - pending_first));
 }
 
-void Stft::transform(const cfloat* frame)
+AGON_WIDE_LOOPS void Stft::transform(const cfloat* frame)
 {
     volk_32fc_32f_multiply_32fc(d_windowed.data(), frame, d_window.data(), d_window.size());
     fft(d_windowed.data(), d_spectrum.data(), d_window.size());

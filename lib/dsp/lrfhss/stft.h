@@ -18,6 +18,12 @@ struct Map {
     Buffer<float> values;
 };
 
+//! For functions of plain loops over maps, which the compiler vectorises for each of these.
+#define AGON_WIDE_LOOPS __attribute__((target_clones("avx2", "default")))
+
+//! std::lround without the call, for inner loops.
+inline long nearest(double value) { return value + (value < 0 ? -0.5 : 0.5); }
+
 //! The size nearest to `size` that has no prime factor above 7, which FFTW is quick at.
 size_t quick_size(double size);
 

@@ -19,7 +19,7 @@ constexpr size_t line_starts = channel_cells + tile_rows, tile_columns = line_st
 constexpr float best_line_deviation = 0.45f;
 
 //! The channel's part of a tile with strong and steady signals removed, from column `tile_rows` on.
-void cut_tile(const WideMap& map, size_t index, size_t rows_pooled, Map& tile)
+AGON_WIDE_LOOPS void cut_tile(const WideMap& map, size_t index, size_t rows_pooled, Map& tile)
 {
     std::array<float, channel_cells> means{};
     std::fill(tile.values.begin(), tile.values.end(), 0.0f);
@@ -57,7 +57,7 @@ void sum_lines(const Map& tile, bool backwards, Map& sums, Map& spare)
     }
 }
 
-float highest(const float* values, size_t count)
+AGON_WIDE_LOOPS float highest(const float* values, size_t count)
 {
     float result = 0;
 #pragma omp simd reduction(max : result)
@@ -68,7 +68,7 @@ float highest(const float* values, size_t count)
 
 } // namespace
 
-SweepSearch search_sweeps(const WideMap& map, size_t rows_pooled)
+AGON_WIDE_LOOPS SweepSearch search_sweeps(const WideMap& map, size_t rows_pooled)
 {
     const size_t all_tiles = wide_rows / rows_pooled / tile_rows,
                  tiles = (map.rows * all_tiles + wide_rows - 1) / wide_rows;

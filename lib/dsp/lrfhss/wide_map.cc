@@ -28,7 +28,7 @@ float noise_mean(const std::vector<float>& powers)
 
 } // namespace
 
-std::optional<NoiseFloor> find_noise_floor(const Map& power, size_t rows)
+AGON_WIDE_LOOPS std::optional<NoiseFloor> find_noise_floor(const Map& power, size_t rows)
 {
     std::vector<float> means(wide_cells), raw(wide_cells), column(floor_rows);
     for (size_t row = 0; row < rows; ++row)
@@ -62,7 +62,7 @@ std::optional<NoiseFloor> find_noise_floor(const Map& power, size_t rows)
     return floor;
 }
 
-void compress(const float* power, const float* scale, size_t count, float* level)
+AGON_WIDE_LOOPS void compress(const float* power, const float* scale, size_t count, float* level)
 {
 #pragma omp simd
     for (size_t i = 0; i < count; ++i)
@@ -76,7 +76,10 @@ size_t frames_a_wide_row(const Channel& channel)
     return std::ceil(channel.bandwidth_hz / standard_bandwidth_hz - 0.25);
 }
 
-WideMap make_wide_map(Map& power, size_t rows, const NoiseFloor& floor, const Channel& channel)
+AGON_WIDE_LOOPS WideMap make_wide_map(Map& power,
+                                      size_t rows,
+                                      const NoiseFloor& floor,
+                                      const Channel& channel)
 {
     std::vector<float> scale(wide_cells), means(wide_cells);
     for (size_t cell = 0; cell < wide_cells; ++cell)
