@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gnuradio import agon, gr
 
 from agon_cli.main import main
 from agon_dsp.recordings import open_recording
@@ -15,7 +16,9 @@ from agon_lab.evaluation.trial import of_type
 from agon_lab.simulation import transponder
 from agon_lab.simulation.interferers import draw_interferer
 from agon_lab.simulation.link import Receiver
+from flowgraphs import PausingSource
 from simulated_links import assert_tiles
+from waiting import wait_until
 
 MODEL = str(Path(__file__).parents[1] / "gr-agon/models/field.onnx")
 SEED = 9
@@ -139,3 +142,21 @@ def test_the_commands_take_every_carrier(tmp_path, monkeypatch, capsys):
 
     agon("report hit.sigmf-meta --profile p.json --output page.html")
     assert "After cancellation" in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize("level_db, state", [(0, "clean"), (-80, "no_carrier")])
+def test_the_band_is_clean_only_while_every_carrier_is_judged(level_db, state):
+    trial = TransponderTrial(SEED, 2, MODEL)
+    goes = 5 * trial.slowest
+    trial.occupants[2] = replace(trial.occupants[2], course=((goes, 0), (goes + 1, level_db)))
+    source = PausingSource(np.concatenate(list(trial.samples(12 * trial.slowest))))
+    monitor = agon.interference_monitor(transponder.SAMPLE_RATE_HZ, hold=False)
+    flowgraph = gr.top_block()
+    flowgraph.connect(source, monitor)
+    flowgraph.start()
+    try:
+        wait_until(lambda: monitor.status()["samples_in"] > 7.5 * trial.slowest)
+        assert monitor.status()["state"] == state
+    finally:
+        source.resume.set()
+        flowgraph.wait()

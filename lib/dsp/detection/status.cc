@@ -68,7 +68,12 @@ void Status::add_result(const Record& result)
     if (d_stalled) // it is about samples from before
         return;
     d_has_data = true;
+    // Results come in order and tile the input, so a carrier that has fallen behind was dropped.
+    const uint64_t start = result.at("sample_start");
+    for (auto each = d_latest.begin(); each != d_latest.end();)
+        each = each->second.end < start ? d_latest.erase(each) : std::next(each);
     Latest& latest = d_latest[carrier_of(result)];
+    latest.end = start + result.at("sample_count").get<uint64_t>();
     latest.interference = interference.is_null() ? std::nullopt : std::optional<bool>(interference);
     latest.carrier = result.value("carrier", Record());
     latest.reason = result.at("reason");
@@ -96,9 +101,10 @@ Record Status::carriers() const
 
 Record Status::to_record() const
 {
-    // The headline is that of the oldest open event's carrier, or else of the first one judged.
+    // The headline is that of the oldest open event's carrier, or else of the first one that
+    // was not judged: the band is clean only if all of them are.
     auto shown = std::find_if(d_latest.begin(), d_latest.end(), [&](const auto& each) {
-        return d_open_events.empty() ? each.second.interference.has_value()
+        return d_open_events.empty() ? !each.second.interference.has_value()
                                      : each.first == d_open_events.begin()->second;
     });
     shown = shown == d_latest.end() ? d_latest.begin() : shown;

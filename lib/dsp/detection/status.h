@@ -19,6 +19,7 @@ private:
     Record carriers() const;
 
     struct Latest {
+        uint64_t end = 0;
         std::optional<bool> interference;
         Record carrier, reason, probability, cnr_db, inr_db, kind, labels = Record::array();
     };
