@@ -5,7 +5,7 @@ import filecmp
 import json
 import queue
 import threading
-import time
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +13,7 @@ import pmt
 import pytest
 from gnuradio import agon, blocks, gr
 
+import waiting
 from agon_dsp import _native
 from flowgraphs import PATIENCE_S, record_of, run, run_monitor, rx_time, source_of, tagged_records
 from simulated_links import RATE_HZ, SNAPSHOT, assert_tiles, capture, noise, of_type
@@ -67,16 +68,12 @@ class Station:
         return [record for _, record in tagged_records(self.sink)]
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S / 2
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+wait_until = partial(waiting.wait_until, limit_s=PATIENCE_S / 2)
 
 
 def test_a_monitor_that_keeps_up_skips_nothing():
-    live, waiting = (run_monitor(capture(), overload=each) for each in ("skip", "wait"))
-    assert live.tagged == waiting.tagged
+    live, patient = (run_monitor(capture(), overload=each) for each in ("skip", "wait"))
+    assert live.tagged == patient.tagged
 
 
 @pytest.mark.parametrize("hold, threads", [(True, 1), (False, 0)])
